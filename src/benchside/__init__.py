@@ -1,0 +1,50 @@
+"""Which model or agent can be trusted with life-science work, and how sure that answer is.
+
+The public names load on first use, so that importing the package needs only the standard library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from benchside.core.version import __version__
+
+if TYPE_CHECKING:
+    from benchside.core.errors import BenchsideError
+    from benchside.core.settings import ModelSpec, Price, RequestLimits
+    from benchside.pipeline.loading import load_run
+    from benchside.pipeline.regrading import regrade
+    from benchside.pipeline.running import run
+    from benchside.pipeline.scoring import score
+
+__all__ = [
+    "BenchsideError",
+    "ModelSpec",
+    "Price",
+    "RequestLimits",
+    "__version__",
+    "load_run",
+    "regrade",
+    "run",
+    "score",
+]
+
+_HOMES = {
+    "BenchsideError": "core.errors",
+    "ModelSpec": "core.settings",
+    "Price": "core.settings",
+    "RequestLimits": "core.settings",
+    "load_run": "pipeline.loading",
+    "regrade": "pipeline.regrading",
+    "run": "pipeline.running",
+    "score": "pipeline.scoring",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'benchside' has no attribute {name!r}")
+    return getattr(import_module(f"benchside.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,19 @@
+"""BioProBench: understanding, ordering, checking and writing wet-lab protocols (Liu et al., arXiv:2505.07889)."""
+
+from benchside.benchmarks.bioprobench.data import STARTER
+from benchside.benchmarks.bioprobench.err import Err
+from benchside.benchmarks.bioprobench.gen import Gen, ReaGen
+from benchside.benchmarks.bioprobench.generation.checks import checks
+from benchside.benchmarks.bioprobench.ord import Ord
+from benchside.benchmarks.bioprobench.pqa import Pqa
+from benchside.benchmarks.bioprobench.rea_err import ReaErr
+from benchside.core.suite import Benchmark
+
+BENCHMARK = Benchmark(
+    name="bioprobench",
+    licence="non-commercial use, with attribution (Liu et al., arXiv:2505.07889)",
+    suites=(Pqa(), Ord(), Err(), Gen(), ReaErr(), ReaGen()),
+    starter=STARTER,
+    demo=(Pqa.name, Ord.name, Err.name, Gen.name),
+    checks=checks,
+)

@@ -1,0 +1,42 @@
+"""`benchside list`."""
+
+from typing import Any
+
+from benchside.cli import options
+from benchside.cli.output import print_json, print_table
+
+
+def command(as_json: options.Json = False) -> None:
+    """Show the suites, their sizes and licences, and what is on this machine."""
+    from benchside.core import extras
+    from benchside.core.cache import data_dir
+    from benchside.core.downloads import is_intact
+    from benchside.pipeline.catalog import benchmarks
+
+    found = list(benchmarks())
+    suites: dict[str, dict[str, Any]] = {
+        suite.name: {
+            "title": suite.title,
+            "items": suite.size,
+            "bytes": sum(file.size for file in suite.files),
+            "headline": suite.headline,
+            "licence": benchmark.licence,
+            "fetched": all(is_intact(file, data_dir(benchmark.name)) for file in suite.files),
+            "judge": suite.uses_judge,
+            "missing_extra": suite.extra if suite.extra and extras.missing(suite.extra) else None,
+        }
+        for benchmark in found
+        for suite in benchmark.suites
+    }
+    if as_json:
+        print_json({"suites": suites})
+        return
+    rows = [("suite", "task", "items", "MB", "fetched", "needs")]
+    for name, suite in suites.items():
+        needs = ["a judge"] * suite["judge"] + [f"the {suite['missing_extra']} extra"] * bool(suite["missing_extra"])
+        size, fetched = f"{suite['bytes'] / 1e6:.1f}", "yes" if suite["fetched"] else "no"
+        rows.append((name, suite["title"], str(suite["items"]), size, fetched, ", ".join(needs)))
+    print_table(rows)
+    print()
+    for benchmark in found:
+        print(f"{benchmark.name} licence: {benchmark.licence}")

@@ -1,0 +1,110 @@
+"""Pinned, checksummed, resumable downloads."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchside.core.errors import InputError, StorageError
+from benchside.core.secrets import public_url, redact
+
+TRIES = 4
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    name: str
+    url: str
+    size: int
+    sha256: str
+
+
+class _NotThere(Exception):
+    """The server has no such file."""
+
+
+class _Interrupted(Exception):
+    """A failure that another try may get past."""
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def is_intact(file: RemoteFile, folder: Path) -> bool:
+    path = folder / file.name
+    return path.is_file() and path.stat().st_size == file.size and file_sha256(path) == file.sha256
+
+
+def download(file: RemoteFile, folder: Path, urls: Sequence[str]) -> None:
+    """Put the file in `folder`, from the first URL that has it. It gets its name only once its hash is right."""
+    from filelock import FileLock
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # The jobs of a cluster array all start by fetching the same files.
+        with FileLock(folder / ".lock"):
+            if not is_intact(file, folder):
+                _download_from_any(file, folder, urls)
+    except OSError as error:
+        raise StorageError(f"Cannot write to {folder}: {error}. Set BENCHSIDE_CACHE to another folder.") from error
+
+
+def _download_from_any(file: RemoteFile, folder: Path, urls: Sequence[str]) -> None:
+    partial = folder / f"{file.name}.part"
+    for url in urls:
+        try:
+            _download_checked(file, partial, url)
+        except _NotThere:
+            continue
+        partial.replace(folder / file.name)
+        return
+    tried = " or ".join(map(public_url, urls))
+    raise InputError(f"{file.name} is not at {tried}. Name a mirror with --mirror, or a local copy with --data.")
+
+
+def _download_checked(file: RemoteFile, partial: Path, url: str) -> None:
+    problem = ""
+    for attempt in range(TRIES):
+        time.sleep(attempt / 2)
+        resumed = partial.exists()
+        try:
+            _append(file, partial, url)
+        except _Interrupted as error:
+            problem = str(error)
+            continue
+        if file_sha256(partial) == file.sha256:
+            return
+        partial.unlink()
+        problem = f"its content is not the pinned file (SHA-256 {file.sha256}), so it was discarded"
+        if not resumed:
+            break
+    raise InputError(
+        redact(f"Cannot fetch {url} : {problem}. ")
+        + "The same command resumes; or name a mirror with --mirror, or a local copy with --data."
+    )
+
+
+def _append(file: RemoteFile, partial: Path, url: str) -> None:
+    import httpx
+
+    have = partial.stat().st_size if partial.exists() else 0
+    if have >= file.size:
+        return
+    # Byte ranges count encoded bytes, so a compressed transfer could not be resumed.
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    try:
+        with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=30) as reply:
+            if reply.status_code == httpx.codes.NOT_FOUND:
+                raise _NotThere
+            if not reply.is_success:
+                raise _Interrupted(f"HTTP {reply.status_code}")
+            with partial.open("ab" if reply.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as stream:
+                for chunk in reply.iter_bytes():
+                    stream.write(chunk)
+                    if stream.tell() > file.size:
+                        break
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise _Interrupted(f"{type(error).__name__}: {error}") from error

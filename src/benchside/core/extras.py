@@ -1,0 +1,53 @@
+"""Optional packages: which are missing, and the command that installs them."""
+
+import json
+import shlex
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchside.core.errors import MissingExtraError
+
+# extra -> {importable module: distribution}
+EXTRAS = {
+    "local": {"torch": "torch", "transformers": "transformers", "accelerate": "accelerate"},
+    "gen": {
+        "nltk": "nltk",
+        "sklearn": "scikit-learn",
+        "scipy": "scipy",
+        "torch": "torch",
+        "transformers": "transformers",
+    },
+    "tables": {"pandas": "pandas", "pyarrow": "pyarrow"},
+}
+
+
+def missing(extra: str) -> list[str]:
+    """The extra's packages that are not installed. Imports none of them."""
+    return [package for module, package in EXTRAS[extra].items() if find_spec(module) is None]
+
+
+def require(extra: str, purpose: str) -> None:
+    """Raise `MissingExtraError`, with the install command, unless the extra is installed."""
+    if absent := missing(extra):
+        raise MissingExtraError(f"{purpose} needs {', '.join(absent)}. Install with: {install_command(extra)}")
+
+
+def install_command(extra: str) -> str:
+    """A pip command for this interpreter that adds the extra from wherever Benchside itself came."""
+    from importlib.metadata import distributions
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    # Benchside is not on PyPI, so `pip install benchside[extra]` could fetch a stranger's package.
+    installed = next(iter(distributions(name="benchside")), None)
+    origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
+    url = urlsplit(origin.get("url", ""))
+    path = Path(url2pathname(url.path))
+    if vcs := origin.get("vcs_info"):
+        target = [f"benchside[{extra}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+    elif url.scheme == "file" and path.exists():
+        target = [*(["-e"] if origin.get("dir_info", {}).get("editable") else []), f"{path}[{extra}]"]
+    else:
+        target = list(EXTRAS[extra].values())
+    return shlex.join([sys.executable, "-m", "pip", "install", *target])

@@ -1,0 +1,82 @@
+"""`run.json`: what a run is, and whether a command continues that same run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from benchside.core.settings import GENERATION_SETTINGS, ModelRecord
+from benchside.core.version import __version__
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SuiteRecord:
+    """`items` were chosen from the `available` ones in the data."""
+
+    version: int
+    data_version: str
+    prompt_version: str | None
+    items: int
+    available: int | None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`answers` is the hash of the answers that `score` read; it is `None` when Benchside asked the model itself."""
+
+    model: ModelRecord
+    suites: Mapping[str, SuiteRecord]
+    judge: ModelRecord | None = None
+    answers: str | None = None
+    only: Sequence[str] | None = None
+    limit: int | None = None
+    repeats: int = 1
+    seed: int = 0
+    format: int = FORMAT
+    benchside_version: str = __version__
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Manifest":
+        parts = {
+            "model": ModelRecord.from_json(stored["model"]),
+            "judge": stored["judge"] and ModelRecord.from_json(stored["judge"]),
+            "suites": {name: SuiteRecord(**suite) for name, suite in stored["suites"].items()},
+        }
+        return cls(**{**stored, **parts})
+
+    def differences(self, other: "Manifest") -> list[str]:
+        """Each setting in which `other` would change the attempts, with both values."""
+        mine, theirs = self._identity(), other._identity()
+        return [
+            f"{name} was {_show(value)} and is now {_show(theirs[name])}"
+            for name, value in mine.items()
+            if name in theirs and theirs[name] != value
+        ]
+
+    def _identity(self) -> dict[str, Any]:
+        # The endpoint's address is left out: on a cluster, the same model comes back on another node and port.
+        identity = {
+            "the answers file": self.answers,
+            "--model": self.model.name,
+            **{f"--{name.replace('_', '-')}": self.model.settings.get(name) for name in GENERATION_SETTINGS},
+            "--model-arg": dict(self.model.args) or None,
+            "the choice of suites": sorted(self.suites),
+            "--only": self.only and sorted(self.only),
+            "--limit": self.limit,
+            "--repeats": self.repeats,
+            "--seed": self.seed,
+        }
+        for name, suite in self.suites.items():
+            identity[f"--data for {name}"] = suite.data_version
+            identity[f"--prompts for {name}"] = suite.prompt_version
+        return identity
+
+
+def _show(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(value[:8]) + (", ..." if len(value) > 8 else "")
+    return "not set" if value is None else str(value)

@@ -1,0 +1,13 @@
+"""Text from outside, made fit for a terminal or a file name."""
+
+import re
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a file, model or server could rewrite the terminal."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
+
+
+def safe_name(text: str) -> str:
+    """One component of a file name, possibly empty: `org/model` becomes `org_model`."""
+    return re.sub(r"[^A-Za-z0-9._-]+", "_", text).strip("._-")

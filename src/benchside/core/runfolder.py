@@ -1,0 +1,199 @@
+"""The run folder: its files, and the rule of one writer at a time."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from benchside.core.errors import InputError
+from benchside.core.journal import Journal, as_mapping, replace_file, to_json, write_failed
+from benchside.core.manifest import FORMAT, Manifest
+from benchside.core.suite import Suite
+from benchside.core.trials import Attempt, Case, Grade, Item, Outcome, Stop, TrialId, Usage
+
+Role = Literal["model", "judge"]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Judgment:
+    """One paid call to a judge."""
+
+    model: str
+    prompt_hash: str
+    pass_number: int
+    response: str
+    stop_reason: Stop
+    usage: Usage
+    is_check: bool = False  # the small request that shows, before anything else is spent, that the judge answers
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """One request that gave no answer. `usage` is set if it was billed all the same."""
+
+    role: Role
+    error: str
+    usage: Usage | None = None
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A case and which of its repeats belong to the run."""
+
+    case: Case[Any]
+    repeats: Sequence[int]
+
+
+class RunFolder:
+    """Reading needs no lock. Writing happens inside `with folder.writing():`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._attempts = Journal(path / "attempts.jsonl")
+        self._grades = Journal(path / "grades.jsonl")
+        self._judgments = Journal(path / "judgments.jsonl")
+        self._failures = Journal(path / "failures.jsonl")
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / "run.json").is_file()
+
+    @property
+    def has_attempts(self) -> bool:
+        return any(True for _ in self._attempts)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        journals = (self._attempts, self._grades, self._judgments, self._failures)
+        if self.exists:
+            self.manifest()  # before anything in a folder of a newer format is touched
+        else:
+            self._check_unused({journal.path.name for journal in journals})
+        with ExitStack() as stack:
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(self.path / ".lock", timeout=0))
+            except Timeout:
+                raise InputError(
+                    f"{self.path} is in use by another Benchside process. Wait for it, or choose another --out."
+                ) from None
+            except OSError as error:
+                raise write_failed(self.path, error) from error
+            for journal in journals:
+                journal.open()
+                stack.callback(journal.close)
+            yield
+
+    def _check_unused(self, journals: set[str]) -> None:
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Name a folder for --out.")
+        for entry in self.path.iterdir() if self.path.is_dir() else ():
+            # Empty journals are what a process leaves when it is killed before it writes run.json.
+            if not entry.name.startswith(".") and not (entry.name in journals and entry.stat().st_size == 0):
+                raise InputError(f"{self.path} holds {entry.name} and is not a run folder. Choose a new --out.")
+
+    def manifest(self) -> Manifest:
+        path = self.path / "run.json"
+        if not self.exists:
+            raise InputError(f"{self.path} is not a run folder: it has no run.json. Name the --out of an earlier run.")
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format"] <= FORMAT:
+                return Manifest.from_json(stored)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise InputError(f"{path} cannot be read ({error!r}). Restore it from a copy.") from error
+        raise InputError(f"{path} has format {stored['format']}, and this release reads {FORMAT}. Upgrade Benchside.")
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        replace_file(self.path / "run.json", to_json(manifest, indent=2) + "\n")
+
+    def write_summary(self, summary: Mapping[str, Any]) -> None:
+        replace_file(self.path / "summary.json", to_json(summary, indent=2) + "\n")
+
+    def write_plan(self, plan: Mapping[str, Iterable[Planned]]) -> None:
+        """Store every item with its key, so that the folder can be graded again without the data."""
+        rows = (
+            {"suite": suite, **as_mapping(entry.case.item), **as_mapping(entry.case), "repeats": list(entry.repeats)}
+            for suite, entries in plan.items()
+            for entry in entries
+        )
+        lines = (to_json({name: value for name, value in row.items() if name != "item"}) + "\n" for row in rows)
+        replace_file(self.path / "items.jsonl", "".join(lines))
+
+    def plan(self, suites: Mapping[str, Suite[Any]]) -> dict[str, list[Planned]]:
+        def read(row: dict[str, Any]) -> tuple[str, Planned]:
+            item = Item(row["id"], row["prompt"], tuple(row["options"]))
+            key = suites[row["suite"]].key_type(**row["key"])
+            return row["suite"], Planned(Case(item, key, row["tags"], row["cluster"]), row["repeats"])
+
+        plan: dict[str, list[Planned]] = {name: [] for name in suites}
+        for name, entry in _decode(Journal(self.path / "items.jsonl"), read):
+            plan[name].append(entry)
+        for name, record in self.manifest().suites.items():
+            if len(plan[name]) != record.items:
+                raise InputError(
+                    f"{self.path / 'items.jsonl'} has {len(plan[name])} of the {record.items} items of {name}. "
+                    "Restore it from a copy, or repeat the command that made the run."
+                )
+        return plan
+
+    def add_attempt(self, trial: TrialId, attempt: Attempt) -> None:
+        self._attempts.append(trial._asdict() | as_mapping(attempt))
+
+    def add_grade(self, trial: TrialId, grade: Grade) -> None:
+        self._grades.append(trial._asdict() | as_mapping(grade))
+
+    def add_judgment(self, trial: TrialId, judgment: Judgment) -> None:
+        row = as_mapping(judgment)
+        row["pass"] = row.pop("pass_number")
+        self._judgments.append(trial._asdict() | row)
+
+    def add_failure(self, trial: TrialId, failure: Failure) -> None:
+        self._failures.append(trial._asdict() | as_mapping(failure))
+
+    def attempts(self) -> dict[TrialId, Attempt]:
+        def read(row: dict[str, Any]) -> Attempt:
+            usage = Usage(**row["usage"])
+            return Attempt(row["response"], Stop(row["stop_reason"]), usage, row["seconds"], row["supplied"])
+
+        return dict(_by_trial(self._attempts, read))
+
+    def grades(self) -> dict[TrialId, Grade]:
+        """The last grade of each trial."""
+
+        def read(row: dict[str, Any]) -> Grade:
+            return Grade(Outcome(row["outcome"]), row["score"], row["reason"], row["details"], row["judge"])
+
+        return dict(_by_trial(self._grades, read))
+
+    def judgments(self) -> list[tuple[TrialId, Judgment]]:
+        def read(row: dict[str, Any]) -> Judgment:
+            stop, usage = Stop(row["stop_reason"]), Usage(**row["usage"])
+            return Judgment(
+                row["model"], row["prompt_hash"], row["pass"], row["response"], stop, usage, row["is_check"]
+            )
+
+        return list(_by_trial(self._judgments, read))
+
+    def failures(self) -> list[tuple[TrialId, Failure]]:
+        def read(row: dict[str, Any]) -> Failure:
+            return Failure(row["role"], row["error"], row["usage"] and Usage(**row["usage"]))
+
+        return list(_by_trial(self._failures, read))
+
+
+def _by_trial(journal: Journal, read: Callable[[dict[str, Any]], T]) -> Iterator[tuple[TrialId, T]]:
+    return _decode(journal, lambda row: (TrialId(row["suite"], row["id"], row["repeat"]), read(row)))
+
+
+def _decode(journal: Journal, read: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+    for number, row in enumerate(journal, 1):
+        try:
+            yield read(row)
+        except (LookupError, TypeError, ValueError) as error:
+            raise InputError(f"{journal.path}, row {number}: not a row that Benchside wrote ({error!r}).") from error

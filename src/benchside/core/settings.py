@@ -1,0 +1,130 @@
+"""How to reach a model, and how hard to press it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from benchside.core.errors import InputError
+from benchside.core.secrets import is_secret_name, public_url
+
+GENERATION_SETTINGS = ("max_tokens", "temperature", "top_p", "top_k", "reasoning_effort")
+
+
+def check_at_least(name: str, value: float | None, minimum: float) -> None:
+    if value is not None and not (math.isfinite(value) and value >= minimum):
+        raise InputError(f"{name} must be {minimum:g} or more, not {value}.")
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+
+    def __post_init__(self) -> None:
+        check_at_least("A price", self.input, 0)
+        check_at_least("A price", self.output, 0)
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A model or judge under Inspect's name for it. Settings left as `None` take the provider's default.
+
+    `args` go to Inspect's provider, as `-M` does in Inspect.
+    """
+
+    name: str
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    max_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    reasoning_effort: str | None = None
+    price: Price | None = None
+    args: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        check_at_least("--max-tokens", self.max_tokens, 1)
+        check_at_least("--temperature", self.temperature, 0)
+        check_at_least("--top-p", self.top_p, 0)
+        check_at_least("--top-k", self.top_k, 1)
+        if self.base_url is not None and not self.base_url.lower().startswith(("http://", "https://")):
+            raise InputError("A base URL must start with http:// or https://, as in http://localhost:8000/v1.")
+
+    @property
+    def provider(self) -> str:
+        """`openai`, or `openai-api/local` for a named OpenAI-compatible service."""
+        parts = self.name.split("/")
+        return "/".join(parts[:2]) if parts[0] == "openai-api" else parts[0]
+
+    @property
+    def generation(self) -> dict[str, Any]:
+        return {name: value for name in GENERATION_SETTINGS if (value := getattr(self, name)) is not None}
+
+    @property
+    def label(self) -> str:
+        """The name with the settings that shape replies. Two judges are the same if their labels are."""
+        settings = ", ".join(f"{name}={value}" for name, value in self.generation.items())
+        return f"{self.name} ({settings})" if settings else self.name
+
+    def record(self) -> "ModelRecord":
+        args = {name: _recordable(name, value) for name, value in self.args.items()}
+        return ModelRecord(self.name, self.generation, args, self.base_url and public_url(self.base_url), self.price)
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    """What a run folder keeps of a `ModelSpec`: nothing secret."""
+
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    args: Mapping[str, Any] = field(default_factory=dict)
+    base_url: str | None = None
+    price: Price | None = None
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "ModelRecord":
+        return cls(**{**stored, "price": stored["price"] and Price(**stored["price"])})
+
+    @property
+    def label(self) -> str:
+        return ModelSpec(self.name, **self.settings).label
+
+
+@dataclass(frozen=True)
+class RequestLimits:
+    """None of these changes an answer, so each may differ when a run is resumed.
+
+    `max_connections` defaults to 16, or to a batch of 8 for a model in this process. `timeout` is in seconds a
+    request. `max_cost` is in US dollars for the whole run folder, judging included.
+    """
+
+    max_connections: int | None = None
+    max_retries: int = 5
+    timeout: float = 600
+    max_cost: float | None = None
+
+    def __post_init__(self) -> None:
+        check_at_least("--max-connections", self.max_connections, 1)
+        check_at_least("--max-retries", self.max_retries, 0)
+        check_at_least("--timeout", self.timeout, 0.1)
+        check_at_least("--max-cost", self.max_cost, 0)
+
+
+def as_spec(model: str | ModelSpec) -> ModelSpec:
+    return ModelSpec(model) if isinstance(model, str) else model
+
+
+def _recordable(name: str, value: Any) -> Any:
+    if is_secret_name(name):
+        return "(hidden)"
+    if isinstance(value, Mapping):
+        return {str(key): _recordable(str(key), inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_recordable(name, inner) for inner in value]
+    if isinstance(value, str):
+        return public_url(value) if "://" in value else value
+    return value if isinstance(value, int | float | None) else type(value).__name__

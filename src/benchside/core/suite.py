@@ -1,0 +1,135 @@
+"""What a benchmark provides to the pipeline."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any, Generic, NamedTuple, Protocol
+
+from benchside.core.downloads import RemoteFile
+from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Key, Trial
+
+
+class JudgeError(Exception):
+    """The judge could not be asked, or did not answer. The trial is `unjudged`."""
+
+
+class Judge(Protocol):
+    def __call__(self, prompt: str, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
+        """The judge's reply, or `JudgeError`.
+
+        A stored reply to the same prompt and pass is returned without a new call if `usable` accepts it.
+        """
+
+
+@dataclass(frozen=True)
+class Dataset(Generic[Key]):
+    """A suite's cases and where they came from. A run resumes only on the same two versions."""
+
+    cases: Sequence[Case[Key]]
+    data_version: str
+    prompt_version: str
+    data_notes: Sequence[str] = ()
+    prompt_notes: Sequence[str] = ()
+
+
+class Suite(ABC, Generic[Key]):
+    """Loads cases, grades one attempt, and aggregates grades.
+
+    Keys are stored in the run folder, so `key_type` is a dataclass of JSON values.
+    """
+
+    name: str  # benchmark/suite, in lower case
+    title: str
+    size: int
+    headline: str
+    key_type: type[Key]
+    breakdown_metrics: Sequence[str] = ()  # the strict metrics that make sense within one tag's value; empty for all
+    version: int = 1  # raise it when the same attempt would get another grade
+    uses_judge: bool = False
+    extra: str | None = None  # the optional packages that grading needs
+    files: Sequence[RemoteFile] = ()
+    truth_columns: Sequence[str] = ()  # for `score`: where a result file holds the ground truth
+    # For `score`: the other names under which the benchmark's own result files hold `id` and `response`.
+    column_aliases: Mapping[str, Sequence[str]] = {}
+
+    @abstractmethod
+    def load(self, data: Path, *, prompts: Path | None = None, seed: int = 0) -> Dataset[Key]:
+        """Every case in `data`, a local copy in the source's own layout."""
+
+    @abstractmethod
+    def grade(self, case: Case[Key], attempt: Attempt, judge: Judge | None) -> Grade:
+        """Grade the response as it stands. The pipeline then marks a filtered or cut-off reply as such."""
+
+    def grade_many(self, work: Sequence[tuple[Case[Key], Attempt]]) -> list[Grade]:
+        """Grade without a judge. Override it where a batch is cheaper than its parts."""
+        return [self.grade(case, attempt, None) for case, attempt in work]
+
+    @abstractmethod
+    def strict(self, trials: Sequence[Trial[Key]]) -> dict[str, Estimate]:
+        """Scores over trials that count, possibly none. Any outcome but `scored` is wrong, whatever its details."""
+
+    def published(self, trials: Sequence[Trial[Key]]) -> dict[str, Any]:
+        """The benchmark's own figures, over every trial that has a graded attempt."""
+        return {}
+
+    def strict_with_left_out(self, trials: Sequence[Trial[Key]]) -> dict[str, Estimate]:
+        """Further strict figures that need every planned trial, such as the share that has been judged."""
+        return {}
+
+    def notes(self, trials: Sequence[Trial[Key]]) -> list[str]:
+        """What a reader must know about the scores of these graded trials."""
+        return []
+
+    @abstractmethod
+    def random_reply(self, item: Item, rng: Random) -> str:
+        """A well-formed guess."""
+
+    @abstractmethod
+    def constant_reply(self, item: Item) -> str:
+        """A well-formed reply that ignores the question."""
+
+    @abstractmethod
+    def reference_reply(self, case: Case[Key]) -> str:
+        """The key, written as a reply."""
+
+    def has_truth(self, columns: Sequence[str]) -> bool:
+        """For `score`: whether a result file with these columns can be graded without the data."""
+        return bool(self.truth_columns) and all(name in columns for name in self.truth_columns)
+
+    def case_from_row(self, id: str, row: Mapping[str, Any]) -> Case[Key]:
+        """For `score`: the case in a row of such a file. A suite that sets `truth_columns` provides this."""
+        raise NotImplementedError
+
+    def supplied_with(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """For `score`: what else in the row grading needs, as `Attempt.supplied`."""
+        return {}
+
+
+class Check(NamedTuple):
+    """A line of `doctor`. Where something is not `ok`, `detail` says how to mend it."""
+
+    name: str
+    ok: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A folder of suites.
+
+    `starter` holds a small set of Benchside's own making, in the source's layout. `demo` names the suites that
+    `benchside demo` runs on it.
+    """
+
+    name: str
+    licence: str
+    suites: Sequence[Suite[Any]]
+    starter: Path | None = None
+    demo: Sequence[str] = ()
+    checks: Callable[[], Iterable[Check]] = tuple
+
+    @property
+    def files(self) -> list[RemoteFile]:
+        return list(dict.fromkeys(file for suite in self.suites for file in suite.files))

@@ -1,0 +1,128 @@
+"""The data that moves through the pipeline: an item, its attempt and its grade."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+Key = TypeVar("Key")
+
+
+class Outcome(StrEnum):
+    SCORED = "scored"
+    UNPARSED = "unparsed"
+    REFUSED = "refused"
+    ERROR = "error"
+    UNJUDGED = "unjudged"
+
+    @property
+    def counts(self) -> bool:
+        """Whether the trial is in the strict denominator. The rest make a run incomplete."""
+        return self not in (Outcome.ERROR, Outcome.UNJUDGED)
+
+
+class Stop(StrEnum):
+    """Why a reply ended."""
+
+    FINISHED = "finished"
+    MAX_TOKENS = "max_tokens"
+    CONTEXT_FULL = "context_full"
+    FILTERED = "filtered"
+
+
+class TrialId(NamedTuple):
+    suite: str
+    id: str
+    repeat: int
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens and dollars. `None` is unknown, and one unknown term makes a sum unknown."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+    def __add__(self, other: Self) -> "Usage":
+        def plus(a: Any, b: Any) -> Any:
+            return None if a is None or b is None else a + b
+
+        return Usage(
+            plus(self.input_tokens, other.input_tokens),
+            plus(self.output_tokens, other.output_tokens),
+            plus(self.cost_usd, other.cost_usd),
+        )
+
+
+FREE = Usage(0, 0, 0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """What the model may see. `options` are the things that the prompt asks it to choose from or arrange."""
+
+    id: str
+    prompt: str = ""
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Case(Generic[Key]):
+    """An item with what the model must not see.
+
+    Scores are broken down by each of `tags`, and `--limit` samples across the first. Cases that share a `cluster`
+    are not independent, and intervals allow for that; without one, only an item's own repeats belong together.
+    """
+
+    item: Item
+    key: Key
+    tags: Mapping[str, str] = field(default_factory=dict)
+    cluster: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """What came back. `supplied` holds what arrived with an answer made elsewhere, such as a judge's verdict."""
+
+    response: str | None
+    stop_reason: Stop = Stop.FINISHED
+    usage: Usage = Usage()
+    seconds: float | None = None
+    supplied: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """`score` is the strict score, from 0 to 1. `details` are JSON values that the suite needs to aggregate.
+
+    `judge` names the judge that was in force, and is set by the pipeline for suites that use one.
+    """
+
+    outcome: Outcome
+    score: float | None
+    reason: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+    judge: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Trial(Generic[Key]):
+    """One graded repeat of one case."""
+
+    case: Case[Key]
+    repeat: int
+    grade: Grade
+
+    @property
+    def cluster(self) -> str:
+        return self.case.cluster or self.case.item.id
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A value with its 95% interval; all `None` when there is nothing to estimate it from."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None

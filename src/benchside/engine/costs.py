@@ -1,0 +1,94 @@
+"""What a call costs, and whether the run may spend more."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchside.core.errors import InputError
+from benchside.core.settings import ModelSpec, Price
+from benchside.core.trials import Usage
+
+# Inspect's name for a provider -> genai-prices' name, where they differ
+_PROVIDER_IDS = {"azureai": "azure", "bedrock": "aws", "grok": "x-ai", "moonshot": "moonshotai", "vertex": "google"}
+# A route named after the provider, as in anthropic/bedrock/MODEL
+_ROUTES = ("azure", "bedrock", "vertex")
+
+
+class Tokens(NamedTuple):
+    """`input` includes the tokens read from and written to the provider's cache."""
+
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+Pricer = Callable[[Tokens], float]
+
+
+def pricer(spec: ModelSpec) -> Pricer | None:
+    """The user's price, else the listed one, else `None`. A model on the user's own server has no listed price."""
+    return _flat(spec.price) if spec.price else _listed(spec)
+
+
+def _flat(price: Price) -> Pricer:
+    return lambda tokens: (tokens.input * price.input + tokens.output * price.output) / 1e6
+
+
+def _listed(spec: ModelSpec) -> Pricer | None:
+    import genai_prices
+
+    provider, model = spec.provider.rpartition("/")[2], spec.name.removeprefix(f"{spec.provider}/")
+    if provider in ("openai", "anthropic", "google") and model.partition("/")[0] in _ROUTES:
+        provider, _, model = model.partition("/")
+    provider = _PROVIDER_IDS.get(provider, provider)
+    # genai-prices would match "my-openai-proxy" to OpenAI; only an exact name says who sends the bill.
+    if provider not in {known.id for known in genai_prices.data_snapshot.get_snapshot().providers}:
+        return None
+
+    def price(tokens: Tokens) -> float:
+        usage = genai_prices.Usage(
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=tokens.cache_write,
+        )
+        return float(genai_prices.calc_price(usage, model, provider_id=provider).total_price)
+
+    try:
+        price(Tokens(1, 1))
+    except LookupError:
+        return None
+    return price
+
+
+def require_price(spec: ModelSpec, flag: str) -> None:
+    if pricer(spec) is None:
+        raise InputError(
+            f"--max-cost cannot be kept, because {spec.name} has no listed price. "
+            f"Pass {flag} IN,OUT in dollars per million tokens."
+        )
+
+
+@dataclass
+class Budget:
+    """Dollars spent in a run folder. `unknown` is set once a call's cost could not be worked out."""
+
+    limit: float | None = None
+    spent: float = 0.0
+    unknown: bool = False
+
+    def add(self, usage: Usage) -> None:
+        self.spent += usage.cost_usd or 0.0
+        self.unknown |= usage.cost_usd is None
+
+    @property
+    def exhausted(self) -> str | None:
+        """Why nothing more may be spent, if so."""
+        if self.limit is None:
+            return None
+        if self.unknown:
+            return "--max-cost cannot be kept, because a call in this run has no price or no token counts"
+        if self.spent >= self.limit:
+            return f"--max-cost {self.limit:g} is reached, with ${self.spent:.4f} spent"
+        return None

@@ -1,0 +1,72 @@
+"""What a failed request means: try again, give up on this trial, or stop the run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from benchside.core.trials import Usage
+
+if TYPE_CHECKING:
+    from inspect_ai.model import ModelAPI
+
+_BAD_KEY = re.compile(
+    r"api[ _-]?key.{0,20}(?:invalid|not valid|expired)|(?:invalid|incorrect).{0,10}api[ _-]?key", re.I
+)
+_NO_CREDIT = re.compile(r"insufficient[ _](?:quota|balance|credit)|credit balance", re.I)
+_BAD_MODEL = re.compile(
+    r"model.{0,120}(?:not[ _](?:found|exist)|not a valid)|(?:invalid|unknown|no such|not a valid)[ _]model", re.I
+)
+
+
+class Kind(Enum):
+    TRANSIENT = auto()
+    RATE_LIMIT = auto()
+    UNREACHABLE = auto()  # nothing listens at the address
+    REJECTED = auto()  # this request will never succeed
+    UNKNOWN_MODEL = auto()  # or one that the key may not use
+    ACCOUNT = auto()  # a wrong key, or no credit
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    message: str
+    retry_after: float | None = None
+    usage: Usage | None = None
+
+
+def classify(error: Exception, api: "ModelAPI") -> Fault:
+    chain = list(_causes(error))
+    # Inspect wraps some errors in a RetryError, and others in one that prints the whole request.
+    cause = next((part for part in chain if type(part).__name__ not in ("RetryError", "ModelGenerateError")), error)
+    status = next(filter(None, map(_status, chain)), None)
+    message = " ".join(f"{f'HTTP {status}' if status else type(cause).__name__}: {cause}".split())
+    decision = api.should_retry(cause)
+    if status in (401, 402) or (status and status < 500 and (_BAD_KEY.search(message) or _NO_CREDIT.search(message))):
+        kind = Kind.ACCOUNT
+    elif status == 429:
+        kind = Kind.RATE_LIMIT
+    elif status in (403, 404, 405) or (status and _BAD_MODEL.search(message)):
+        kind = Kind.UNKNOWN_MODEL
+    elif status and 300 <= status < 500 and status not in (408, 409) and not decision:
+        kind = Kind.REJECTED
+    elif any(type(part).__name__ in ("ConnectError", "ClientConnectorError", "ConnectTimeout") for part in chain):
+        kind, message = Kind.UNREACHABLE, f"{message} ({chain[-1]})"
+    else:
+        kind = Kind.TRANSIENT  # includes a reply that is not JSON, or not a completion
+    return Fault(kind, message, getattr(decision, "retry_after", None))
+
+
+def _causes(error: BaseException | None) -> Iterator[Exception]:
+    seen = set()
+    while isinstance(error, Exception) and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _status(error: Exception) -> int | None:
+    codes = (getattr(error, name, None) for name in ("status_code", "code"))
+    return next((code for code in codes if isinstance(code, int) and 100 <= code < 600), None)

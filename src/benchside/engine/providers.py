@@ -1,0 +1,89 @@
+"""Opening a model through Inspect, with every retry layer but ours switched off."""
+
+import gc
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from benchside.core import extras
+from benchside.core.errors import EndpointError
+from benchside.core.secrets import redact
+from benchside.core.settings import ModelSpec, RequestLimits
+
+if TYPE_CHECKING:
+    from inspect_ai.model import Model
+
+CONNECTIONS = 16
+LOCAL_BATCH = 8
+_RICH_MARKUP = re.compile(r"\[/?(?:bold|blue|red|italic)[^\]]*\]")
+
+
+def is_in_process(spec: ModelSpec) -> bool:
+    return spec.provider == "hf"
+
+
+def connections(spec: ModelSpec, limits: RequestLimits) -> int:
+    return limits.max_connections or (LOCAL_BATCH if is_in_process(spec) else CONNECTIONS)
+
+
+def open_model(spec: ModelSpec, limits: RequestLimits, *, seed: int | None = None) -> "Model":
+    """Makes no request to a hosted model."""
+    if is_in_process(spec):
+        extras.require("local", f"Running {spec.name} on this machine")
+    with _no_garbage_collection():
+        from inspect_ai.model import GenerateConfig, get_model
+
+        try:
+            settings, args = _in_process(spec, seed) if is_in_process(spec) else (spec.generation, dict(spec.args))
+            config = GenerateConfig(**settings, max_connections=connections(spec, limits), max_retries=0)
+            model = get_model(
+                spec.name, config=config, base_url=spec.base_url, api_key=_api_key(spec), memoize=False, **args
+            )
+        except Exception as error:
+            cause = " ".join(_RICH_MARKUP.sub("", str(error)).split()).removeprefix("ERROR: ")
+            raise EndpointError(
+                redact(f"Cannot use {spec.name}: {cause}", [spec.api_key])
+                + "\nModels are named as in Inspect: openai/NAME, anthropic/NAME, hf/ORG/NAME, or "
+                "openai-api/local/NAME with --base-url."
+            ) from None
+    # The OpenAI, Anthropic and Groq SDKs would each repeat a request twice more beneath us.
+    sdk = getattr(model.api, "client", None)
+    if sdk is not None and hasattr(sdk, "max_retries"):
+        sdk.max_retries = 0
+        sdk.timeout = limits.timeout + 1
+    return model
+
+
+def _api_key(spec: ModelSpec) -> str | None:
+    """Inspect insists on a key, and most servers that people run themselves have none."""
+    if spec.api_key or not spec.provider.startswith("openai-api/"):
+        return spec.api_key
+    service = spec.provider.partition("/")[2].upper().replace("-", "_")
+    return None if os.environ.get(f"{service}_API_KEY") else "none"
+
+
+def _in_process(spec: ModelSpec, seed: int | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Greedy unless a temperature above 0 is given. Inspect picks the GPU if there is one."""
+    import torch
+
+    settings = spec.generation | {"seed": seed}
+    args: dict[str, Any] = {"do_sample": bool(spec.temperature)}
+    if not spec.temperature:
+        settings.pop("temperature", None)
+    if not (torch.cuda.is_available() or torch.backends.mps.is_available()):
+        args["dtype"] = "float32"  # most CPUs only emulate the half precision that checkpoints are saved in
+    return settings, args | dict(spec.args)
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """These imports build millions of lasting objects, and collecting among them doubles the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,82 @@
+"""The models that one command talks to, and asking them many questions at once."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable
+from typing import Self
+
+from benchside.core.runfolder import Failure, Role
+from benchside.core.settings import ModelSpec, RequestLimits
+from benchside.core.trials import Attempt, TrialId
+from benchside.engine.client import Client, RequestError
+from benchside.engine.costs import Budget
+from benchside.engine.loop import BackgroundLoop
+
+logger = logging.getLogger(__name__)
+
+
+class Engine:
+    """Leaving the `with` block abandons any request still in flight."""
+
+    def __init__(
+        self,
+        limits: RequestLimits,
+        budget: Budget | None = None,
+        on_failure: Callable[[TrialId, Failure], None] = lambda trial, failure: None,
+    ) -> None:
+        self.budget = budget or Budget(limits.max_cost)
+        self.limits = limits
+        self._on_failure = on_failure
+        self._clients: list[Client] = []
+
+    def __enter__(self) -> Self:
+        self.loop = BackgroundLoop()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.loop.close(*(client.close() for client in self._clients))
+
+    @property
+    def retries(self) -> int:
+        return sum(client.retries for client in self._clients)
+
+    def connect(self, spec: ModelSpec, role: Role, *, seed: int | None = None) -> Client:
+        self._clients.append(Client(spec, role, self.limits, self.budget, self._on_failure, seed))
+        return self._clients[-1]
+
+    def ask_all(
+        self,
+        client: Client,
+        questions: Iterable[tuple[TrialId, str]],
+        on_result: Callable[[TrialId, Attempt | RequestError], None],
+    ) -> None:
+        """Hand each reply to `on_result` as it arrives, one at a time. If that raises, everything stops."""
+        queue = iter(questions)
+        unasked = False
+
+        async def worker() -> None:
+            nonlocal unasked
+            for trial, prompt in queue:
+                if client.halted:
+                    unasked = True
+                    return
+                result: Attempt | RequestError
+                try:
+                    result = await client.ask(trial, prompt)
+                except RequestError as error:
+                    result = error
+                on_result(trial, result)
+
+        async def work() -> None:
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(client.connections):
+                        group.create_task(worker())
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+
+        self.loop.call(work())
+        if client.fatal:
+            raise client.fatal
+        if unasked:
+            logger.warning("Stopped early: %s.", client.halted)

@@ -1,0 +1,1 @@
+"""The one way through: choose cases, attempt, grade, summarise. It knows no benchmark by name."""

@@ -1,0 +1,128 @@
+"""Reading answers made elsewhere, and pairing each with its case."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchside.core.errors import InputError
+from benchside.core.runfolder import Planned
+from benchside.core.suite import Dataset, Suite
+from benchside.core.trials import Attempt, Case, Stop, TrialId
+from benchside.formats.tables import Row, Table, column_name, read_table
+from benchside.pipeline.selection import id_key
+
+
+@dataclass(frozen=True)
+class Answers:
+    plan: Sequence[Planned]
+    attempts: Mapping[TrialId, Attempt]
+    notes: Sequence[str]
+
+
+def read_answers(suite: Suite[Any], path: Path, dataset: Dataset[Any] | None, fields: Mapping[str, str]) -> Answers:
+    """With a dataset, rows are joined to it by id. Without one, each row must hold its own ground truth."""
+    table = _renamed(suite, path, {column_name(ours): column_name(theirs) for ours, theirs in fields.items()})
+    case_of = _joiner(suite, path, table, dataset) if dataset else _embedded(suite, path, table)
+    cases: dict[str, Case[Any]] = {}
+    attempts: dict[TrialId, Attempt] = {}
+    repeats: dict[str, list[int]] = defaultdict(list)
+    copies = 0
+    for number, row in enumerate(table.rows, 1):
+        case = case_of(number, row)
+        trial = TrialId(suite.name, case.item.id, _repeat(row))
+        attempt = _attempt(suite, row)
+        earlier = attempts.get(trial)
+        if cases.setdefault(trial.id, case) != case:
+            raise InputError(f'{row.place}: the id "{trial.id}" was used before, for another record. Make ids unique.')
+        if earlier is None:
+            repeats[trial.id].append(trial.repeat)
+        elif _is_copy(earlier, attempt):
+            copies += 1
+        else:
+            raise InputError(
+                f'{row.place}: the id "{trial.id}" occurs twice, with different answers. '
+                'Remove one, or number them in a column "repeat".'
+            )
+        attempts[trial] = earlier if earlier and earlier.supplied else attempt
+    notes = [f"Rows that repeat an earlier row: {copies}. Each record is counted once."] if copies else []
+    return Answers([Planned(case, repeats[id]) for id, case in cases.items()], attempts, notes)
+
+
+def _renamed(suite: Suite[Any], path: Path, fields: Mapping[str, str]) -> Table:
+    """The table with the user's and the benchmark's column names turned into ours."""
+    aliases = [alias for names in suite.column_aliases.values() for alias in names]
+    table = read_table(path, header_words=list(dict.fromkeys(["id", "response", *aliases, *fields.values()])))
+    found = ", ".join(table.columns)
+    sources = dict(fields)
+    for ours, theirs in fields.items():
+        if theirs not in table.columns:
+            raise InputError(f'{path}: --field {ours}={theirs}, but there is no column "{theirs}" (found: {found}).')
+    for ours, names in suite.column_aliases.items():
+        present = [name for name in (*names, ours) if name in table.columns]
+        if len(present) > 1 and ours not in sources:
+            raise InputError(f'{path} has both "{present[0]}" and "{present[1]}". Choose with --field {ours}=NAME.')
+        if present:
+            sources.setdefault(ours, present[0])
+
+    def rename(row: Row) -> Row:
+        kept = {name: cell for name, cell in row.cells.items() if name not in sources}
+        return Row(row.place, kept | {ours: row.cells[name] for ours, name in sources.items() if name in row.cells})
+
+    renamed = Table([*table.columns, *sources], [rename(row) for row in table.rows])
+    if "response" not in renamed.columns and not any(suite.supplied_with(row.cells) for row in renamed.rows):
+        names = " or ".join(f'"{name}"' for name in ("response", *suite.column_aliases.get("response", ())))
+        raise InputError(f"{path}: no column {names} (found: {found}). Rename it, or pass --field response=NAME.")
+    return renamed
+
+
+def _embedded(suite: Suite[Any], path: Path, table: Table) -> Callable[[int, Row], Case[Any]]:
+    if not suite.has_truth(table.columns):
+        absent = " or ".join(f'"{name}"' for name in suite.truth_columns if name not in table.columns)
+        raise InputError(
+            f"{path} has responses but no ground truth for {suite.name}{absent and f' (no {absent} in any record)'}. "
+            "Pass --data DIR to join it to the benchmark by id; `benchside fetch` prints such a folder."
+        )
+    return lambda number, row: suite.case_from_row(_id(row) or f"row-{number}", row.cells)
+
+
+def _joiner(suite: Suite[Any], path: Path, table: Table, dataset: Dataset[Any]) -> Callable[[int, Row], Case[Any]]:
+    if "id" not in table.columns:
+        found = ", ".join(table.columns)
+        raise InputError(f'{path}: no column "id" to join on (found: {found}). Rename it, or pass --field id=NAME.')
+    cases = {id_key(case.item.id): case for case in dataset.cases}
+
+    def join(number: int, row: Row) -> Case[Any]:
+        if (case := cases.get(id_key(_id(row)))) is None:
+            problem = f'{suite.name} has no item "{_id(row)}" in --data' if _id(row) else "the id is empty"
+            raise InputError(f"{row.place}: {problem}. Its ids look like {dataset.cases[0].item.id}.")
+        return case
+
+    return join
+
+
+def _id(row: Row) -> str:
+    return "" if row.cells.get("id") is None else str(row.cells["id"]).strip()
+
+
+def _repeat(row: Row) -> int:
+    given = row.cells.get("repeat")
+    number = str(0 if given is None else given).strip().removesuffix(".0")
+    if not number.isdecimal() or len(number) > 9:
+        raise InputError(f'{row.place}: "repeat" must be a whole number from 0 up, not {number[:20]!r}.')
+    return int(number)
+
+
+def _attempt(suite: Suite[Any], row: Row) -> Attempt:
+    response = row.cells.get("response")
+    if response is not None and not isinstance(response, str) and response == response:  # NaN is pandas' null
+        raise InputError(f"{row.place}: the response must be the model's text, not {repr(response)[:60]}.")
+    # A run's own attempts.jsonl is a valid answers file, and its cut-off replies stay cut off.
+    stop = next((stop for stop in Stop if stop == row.cells.get("stop_reason")), Stop.FINISHED)
+    return Attempt(response if isinstance(response, str) else None, stop, supplied=suite.supplied_with(row.cells))
+
+
+def _is_copy(a: Attempt, b: Attempt) -> bool:
+    """The same response, with no second version of what came with it, as when a script appends to its input."""
+    return a.response == b.response and (a.supplied == b.supplied or not a.supplied or not b.supplied)

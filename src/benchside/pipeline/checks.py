@@ -1,0 +1,61 @@
+"""What `doctor` looks at."""
+
+import os
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from benchside.core import extras
+from benchside.core.cache import cache_dir, data_dir
+from benchside.core.downloads import is_intact
+from benchside.core.suite import Check
+from benchside.core.version import __version__
+from benchside.pipeline.catalog import benchmarks
+
+_KEYS = {
+    "OPENAI_API_KEY": "openai/",
+    "ANTHROPIC_API_KEY": "anthropic/",
+    "GOOGLE_API_KEY": "google/",
+    "LOCAL_BASE_URL": "openai-api/local/",
+}
+
+
+def all_checks() -> list[Check]:
+    versions = f"Benchside {__version__}, Inspect {version('inspect-ai')}, Python {platform.python_version()}"
+    return [Check("versions", True, versions), _cache(), *_extras(), *_keys(), *_data()]
+
+
+def _cache() -> Check:
+    folder = cache_dir().absolute()
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
+    return Check("cache", writable, str(folder) if writable else f"{folder} cannot be written. Set BENCHSIDE_CACHE.")
+
+
+def _extras() -> Iterator[Check]:
+    for extra in extras.EXTRAS:
+        absent = extras.missing(extra)
+        detail = f"lacks {', '.join(absent)}. Run: {extras.install_command(extra)}" if absent else "installed"
+        yield Check(f"extra {extra}", not absent, detail)
+    if "torch" not in extras.missing("local"):
+        import torch
+
+        cuda, apple = torch.cuda.is_available(), torch.backends.mps.is_available()
+        device = torch.cuda.get_device_name() if cuda else "Apple's GPU" if apple else "the CPU; no GPU was found"
+        yield Check("device", True, f"local models run on {device}")
+
+
+def _keys() -> Iterator[Check]:
+    for variable, prefix in _KEYS.items():
+        present = bool(os.environ.get(variable))
+        yield Check(variable, present, "set" if present else f"Set it to use {prefix} models.")
+
+
+def _data() -> Iterator[Check]:
+    for benchmark in benchmarks():
+        folder = data_dir(benchmark.name)
+        fetched = all(is_intact(file, folder) for file in benchmark.files)
+        yield Check(
+            f"{benchmark.name} data", fetched, str(folder) if fetched else f"Run: benchside fetch {benchmark.name}"
+        )
+        yield from benchmark.checks()

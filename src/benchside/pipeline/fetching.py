@@ -1,0 +1,61 @@
+"""Getting a benchmark's data: fetched into the cache, or found where the user says."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from benchside.core.cache import data_dir, offline
+from benchside.core.downloads import RemoteFile, download, is_intact
+from benchside.core.errors import InputError
+from benchside.core.suite import Benchmark, Dataset, Suite
+from benchside.pipeline.catalog import find_benchmark
+
+STARTER = "starter"
+STARTER_NOTE = "Starter data: a small model-written set that ships with Benchside. It is not the benchmark."
+
+logger = logging.getLogger(__name__)
+
+
+def fetch(benchmark: Benchmark, files: Sequence[RemoteFile], mirror: str | None = None) -> Path:
+    """Download those of the files that are absent or altered, and return their folder.
+
+    A mirror replaces the source, and holds each file as `MIRROR/BENCHMARK/NAME` or `MIRROR/NAME`.
+    """
+    folder = data_dir(benchmark.name)
+    needed = [file for file in files if not is_intact(file, folder)]
+    if not needed:
+        return folder
+    mirror = (mirror or os.environ.get("BENCHSIDE_MIRROR") or "").rstrip("/")
+    if mirror and not mirror.lower().startswith(("http://", "https://")):
+        raise InputError("A mirror is a URL that starts with http:// or https://. For a folder, use --data.")
+    if offline() and not mirror:
+        raise InputError(
+            f"{needed[0].name} is not in {folder}, and BENCHSIDE_OFFLINE is set. Name a local copy with --data, or "
+            f"run `benchside fetch {benchmark.name}` where there is a network."
+        )
+    size = sum(file.size for file in needed) / 1e6
+    logger.warning("Fetching %.1f MB of %s into %s.\nLicence: %s.", size, benchmark.name, folder, benchmark.licence)
+    for file in needed:
+        urls = [f"{mirror}/{benchmark.name}/{file.name}", f"{mirror}/{file.name}"] if mirror else [file.url]
+        download(file, folder, urls)
+    return folder
+
+
+def load_dataset(suite: Suite[Any], data: str | Path | None, prompts: str | Path | None, seed: int) -> Dataset[Any]:
+    """`data` is a local copy, the string `starter`, or `None` to fetch what the suite needs."""
+    benchmark = find_benchmark(suite.name)
+    if data is None:
+        folder = fetch(benchmark, suite.files)
+    elif data == STARTER:
+        if benchmark.starter is None:
+            raise InputError(f"{benchmark.name} has no starter set. Leave out --data, or name a folder.")
+        folder = benchmark.starter
+    elif not (folder := Path(data).expanduser()).exists():
+        raise InputError(f"--data {data}: no such file or folder. Name a local copy, or use --data starter.")
+    dataset = suite.load(folder, prompts=None if prompts is None else Path(prompts).expanduser(), seed=seed)
+    if benchmark.starter and folder.resolve() == benchmark.starter.resolve():
+        return replace(dataset, data_notes=[STARTER_NOTE, *dataset.data_notes])
+    return dataset

@@ -1,0 +1,75 @@
+"""The grading stage: saved attempts in, grades out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from benchside.core.suite import Suite
+from benchside.core.trials import Attempt, Case, Grade, Outcome, Stop, TrialId
+from benchside.pipeline.job import Job
+from benchside.pipeline.summary import is_current, not_attempted
+
+# Grades are saved a batch at a time. Smaller batches would lose less at a kill, and embed more padding.
+BATCH = 256
+_UNFINISHED = {
+    Stop.MAX_TOKENS: (Outcome.UNPARSED, "The reply was cut off at the token limit."),
+    Stop.CONTEXT_FULL: (Outcome.UNPARSED, "The reply was cut off: the model's context window was full."),
+    Stop.FILTERED: (Outcome.REFUSED, "The provider's content filter stopped the reply."),
+}
+
+Work = Sequence[tuple[TrialId, Case[Any], Attempt]]
+
+
+def grade_run(job: Job, *, again: bool) -> None:
+    """Grade what lacks a final grade or, with `again`, everything. Only a grade that differs is written."""
+    folder = job.folder
+    manifest, attempts, grades = folder.manifest(), folder.attempts(), folder.grades()
+    errors = {trial: failure.error for trial, failure in folder.failures() if failure.role == "model"}
+
+    def save(trial: TrialId, grade: Grade) -> None:
+        if grades.get(trial) != grade:
+            folder.add_grade(trial, grade)
+
+    # Suites that need no optional package go first, so that their grades are safe if a download fails.
+    for suite in sorted(job.suites.values(), key=lambda suite: suite.extra is not None):
+        outdated = manifest.suites[suite.name].version != suite.version
+        work = []
+        for trial, case in job.trials(suite.name):
+            last = grades.get(trial)
+            if trial not in attempts:
+                if trial in errors:
+                    save(trial, not_attempted(f"No answer: {errors[trial]}"))
+            elif again or outdated or not (last and last.outcome.counts and is_current(last, suite, manifest)):
+                work.append((trial, case, attempts[trial]))
+        _grade_suite(job, suite, work, save)
+        if outdated:
+            record = replace(manifest.suites[suite.name], version=suite.version)
+            manifest = replace(manifest, suites={**manifest.suites, suite.name: record})
+            folder.write_manifest(manifest)
+
+
+def _grade_suite(job: Job, suite: Suite[Any], work: Work, save: Callable[[TrialId, Grade], None]) -> None:
+    judge = job.judge if suite.uses_judge else None
+    slow = judge is not None or suite.extra is not None
+    with job.progress(f"Grading {suite.name}", len(work) if slow else 0, paid=judge is not None) as progress:
+
+        def finish(trial: TrialId, attempt: Attempt, grade: Grade) -> None:
+            if attempt.stop_reason in _UNFINISHED and grade.outcome is not Outcome.ERROR:
+                outcome, reason = _UNFINISHED[attempt.stop_reason]
+                grade = replace(grade, outcome=outcome, score=0.0, reason=reason)
+            save(trial, replace(grade, judge=judge.label if judge else None))
+            progress.advance(failed=not grade.outcome.counts)
+
+        if judge:
+            judge.grade_all(suite, work, finish)
+        else:
+            for trial, attempt, grade in _in_batches(suite, work):
+                finish(trial, attempt, grade)
+
+
+def _in_batches(suite: Suite[Any], work: Work) -> Iterator[tuple[TrialId, Attempt, Grade]]:
+    for start in range(0, len(work), BATCH):
+        batch = work[start : start + BATCH]
+        grades = suite.grade_many([(case, attempt) for _, case, attempt in batch])
+        for (trial, _, attempt), grade in zip(batch, grades, strict=True):
+            yield trial, attempt, grade

@@ -1,0 +1,144 @@
+"""One command's hold on a run folder: its plan, its judge and the money spent."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from benchside.core import extras
+from benchside.core.errors import BenchsideError, InputError
+from benchside.core.manifest import Manifest
+from benchside.core.runfolder import Planned, RunFolder
+from benchside.core.settings import ModelRecord, ModelSpec, RequestLimits
+from benchside.core.suite import Suite
+from benchside.core.trials import Case, TrialId
+from benchside.engine.baselines import is_baseline
+from benchside.engine.costs import Budget, require_price
+from benchside.pipeline.progress import Progress
+from benchside.pipeline.summary import Summary, billed, summarise
+
+if TYPE_CHECKING:
+    from benchside.engine.judging import ModelJudge
+    from benchside.engine.session import Engine
+
+Plan = Mapping[str, Sequence[Planned]]
+
+
+class Job:
+    """Made by `open_job`. The engine starts on first use, so scoring without a judge never loads it."""
+
+    def __init__(
+        self, folder: RunFolder, suites: Mapping[str, Suite[Any]], limits: RequestLimits, show: bool, stack: ExitStack
+    ) -> None:
+        self.folder, self.suites, self.limits = folder, suites, limits
+        self.plan: Plan = {}
+        self.judge: ModelJudge | None = None
+        self._show, self._stack = show, stack
+
+    @cached_property
+    def engine(self) -> "Engine":
+        from benchside.engine.session import Engine
+
+        budget = Budget(self.limits.max_cost)
+        for _, _, usage in billed(self.folder, self.folder.attempts() if not self.folder.manifest().answers else {}):
+            budget.add(usage)
+        return self._stack.enter_context(Engine(self.limits, budget, self.folder.add_failure))
+
+    def trials(self, suite: str) -> Iterator[tuple[TrialId, Case[Any]]]:
+        for entry in self.plan[suite]:
+            for repeat in entry.repeats:
+                yield TrialId(suite, entry.case.item.id, repeat), entry.case
+
+    def begin(self, wanted: Manifest, plan: Plan) -> None:
+        """Start the run, or check that the folder holds this same one. A folder with no answer yet can be restarted."""
+        stored = self.folder.manifest() if self.folder.exists and self.folder.has_attempts else None
+        if stored and (differences := stored.differences(wanted)):
+            raise InputError(
+                f"{self.folder.path} holds a run with other settings: {'; '.join(differences)}. "
+                "Go back to them, or choose a new --out."
+            )
+        self.folder.write_manifest(stored or wanted)
+        self.folder.write_plan(plan)
+        self.plan = plan
+
+    def appoint(self, spec: ModelSpec | None, *, check: bool) -> None:
+        """Make `spec` the run's judge, or go on with the recorded one.
+
+        With `check`, or before grades by another judge are replaced, one small request shows that it answers.
+        """
+        judged = [name for name, suite in self.suites.items() if suite.uses_judge]
+        manifest = self.folder.manifest()
+        spec = spec or (_recorded(manifest.judge) if manifest.judge else None)
+        if not spec or not judged:
+            return
+        if is_baseline(spec.name):
+            raise InputError(f"{spec.name} cannot be a judge. Name a model.")
+        if self.limits.max_cost is not None:
+            require_price(spec, "--judge-price")
+        from benchside.engine.judging import ModelJudge
+
+        judge = ModelJudge(spec, self.engine, self.folder)
+        if check or (self.other_judge(spec) and not judge.has_replies):
+            judge.check(judged[0])
+        self.folder.write_manifest(replace(manifest, judge=spec.record()))
+        self.judge = judge
+
+    def other_judge(self, spec: ModelSpec) -> str | None:
+        """The recorded judge, if it is not `spec` and has been paid for a judgment."""
+        recorded = self.folder.manifest().judge
+        if recorded and recorded.label != spec.label:
+            paid = any(j.model == recorded.label and not j.is_check for _, j in self.folder.judgments())
+            return recorded.label if paid else None
+        return None
+
+    def progress(self, label: str, total: int, done: int = 0, *, paid: bool) -> Progress:
+        engine = self.engine if paid else None
+
+        def status() -> str:
+            if engine is None:
+                return ""
+            budget = engine.budget
+            cost = f"${budget.spent:.4f}{'+' if budget.unknown else ''}"
+            cost = "cost unknown" if budget.unknown and not budget.spent else cost
+            return f"{cost}, {engine.retries} retries" if engine.retries else cost
+
+        return Progress(label, total, done, status, show=self._show)
+
+    def summarise(self) -> Summary:
+        summary = summarise(self.folder, self.suites, self.plan)
+        self.folder.write_summary(summary)
+        return summary
+
+
+@contextmanager
+def open_job(
+    path: str | Path, suites: Mapping[str, Suite[Any]], limits: RequestLimits | None, show: bool
+) -> Iterator[Job]:
+    """Lock the folder. If the work is cut short, the summary is still brought up to date."""
+    for suite in suites.values():
+        if suite.extra:
+            extras.require(suite.extra, f"Grading {suite.name}")
+    folder = RunFolder(Path(path).expanduser())
+    with folder.writing(), ExitStack() as stack:
+        job = Job(folder, suites, limits or RequestLimits(), show, stack)
+        try:
+            yield job
+        except (BenchsideError, KeyboardInterrupt):
+            stack.close()
+            if job.plan:
+                with suppress(BenchsideError):
+                    job.summarise()
+            raise
+
+
+def _recorded(judge: ModelRecord) -> ModelSpec:
+    # A run folder may come from someone else, and must not be able to send this user's key to a host of its choice.
+    if judge.base_url and urlsplit(judge.base_url).hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise InputError(
+            f"This run's judge, {judge.label}, was at {judge.base_url}. "
+            "To use it again, name it with --judge and --judge-base-url."
+        )
+    return ModelSpec(judge.name, base_url=judge.base_url, price=judge.price, **judge.settings)

@@ -1,0 +1,45 @@
+"""`load_run`: a run's trials as a data frame."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from benchside.core import extras
+from benchside.core.journal import as_mapping
+from benchside.core.runfolder import RunFolder
+from benchside.core.trials import Usage
+from benchside.pipeline.catalog import find_suites
+from benchside.pipeline.summary import trials_of
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def load_run(run: str | Path) -> "pandas.DataFrame":
+    """One row for each planned trial, with its tags, prompt, response, grade and usage. The run may still be going."""
+    extras.require("tables", "load_run")
+    import pandas
+
+    folder = RunFolder(Path(run).expanduser())
+    manifest = folder.manifest()
+    suites = find_suites(manifest.suites)
+    plan, attempts, grades = folder.plan(suites), folder.attempts(), folder.grades()
+    rows = []
+    for name, suite in suites.items():
+        for id, trial in trials_of(suite, plan[name], manifest, attempts, grades).items():
+            attempt = attempts.get(id)
+            rows.append(
+                {
+                    **id._asdict(),
+                    **trial.case.tags,
+                    "outcome": trial.grade.outcome.value,
+                    "score": trial.grade.score,
+                    "reason": trial.grade.reason,
+                    "judge": trial.grade.judge,
+                    "prompt": trial.case.item.prompt,
+                    "response": attempt and attempt.response,
+                    "stop_reason": attempt and attempt.stop_reason.value,
+                    "seconds": attempt and attempt.seconds,
+                    **as_mapping(attempt.usage if attempt else Usage()),
+                }
+            )
+    return pandas.DataFrame(rows)

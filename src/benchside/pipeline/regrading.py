@@ -1,0 +1,29 @@
+"""`regrade`: grade a run's saved attempts again."""
+
+from pathlib import Path
+
+from benchside.core.runfolder import RunFolder
+from benchside.core.settings import ModelSpec, RequestLimits, as_spec
+from benchside.pipeline.catalog import find_suites
+from benchside.pipeline.grading import grade_run
+from benchside.pipeline.job import open_job
+from benchside.pipeline.summary import Summary
+
+
+def regrade(
+    run: str | Path,
+    *,
+    judge: str | ModelSpec | None = None,
+    limits: RequestLimits | None = None,
+    progress: bool = True,
+) -> Summary:
+    """Grade every attempt again, with `judge` or else the recorded one, and return the new summary.
+
+    It needs only the folder. The model is not asked again, nor the judge for anything that it has already answered.
+    """
+    suites = find_suites(RunFolder(Path(run).expanduser()).manifest().suites)
+    with open_job(run, suites, limits, progress) as job:
+        job.plan = job.folder.plan(suites)
+        job.appoint(as_spec(judge) if judge else None, check=False)
+        grade_run(job, again=True)
+        return job.summarise()

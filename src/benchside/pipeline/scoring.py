@@ -1,0 +1,82 @@
+"""`score`: grade answers made elsewhere."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchside.core.cache import cache_dir
+from benchside.core.errors import InputError
+from benchside.core.journal import to_json
+from benchside.core.manifest import Manifest, SuiteRecord
+from benchside.core.prompts import digest
+from benchside.core.settings import ModelRecord, ModelSpec, RequestLimits, as_spec
+from benchside.pipeline.answers import read_answers
+from benchside.pipeline.catalog import find_suites
+from benchside.pipeline.fetching import load_dataset
+from benchside.pipeline.grading import grade_run
+from benchside.pipeline.job import open_job
+from benchside.pipeline.summary import Summary
+
+logger = logging.getLogger(__name__)
+
+
+def score(
+    suite: str,
+    file: str | Path,
+    *,
+    out: str | Path | None = None,
+    data: str | Path | None = None,
+    judge: str | ModelSpec | None = None,
+    fields: Mapping[str, str] | None = None,
+    name: str | None = None,
+    limits: RequestLimits | None = None,
+    progress: bool = True,
+) -> Summary:
+    """Grade a benchmark's own result file, or a table of `id` and `response` joined to `data`.
+
+    `fields` maps our column names to the file's. `name` labels the system that answered; it defaults to the file's
+    name. With `out`, the result is kept as a run folder.
+    """
+    suites = find_suites(suite)
+    if len(suites) > 1:
+        raise InputError(f"A file holds answers to one suite. Name one of {', '.join(suites)}.")
+    (chosen,) = suites.values()
+    path = Path(file).expanduser()
+    dataset = None if data is None else load_dataset(chosen, data, None, seed=0)
+    answers = read_answers(chosen, path, dataset, fields or {})
+
+    notes = [*(dataset.data_notes if dataset else ()), *answers.notes]
+    notes.append("The answers were made elsewhere, with prompts and settings that Benchside does not know.")
+    if dataset is None and len(answers.plan) != chosen.size:
+        notes.append(f"The file has {len(answers.plan)} items; the benchmark has {chosen.size}.")
+    content = digest(to_json([list(answers.attempts.items()), [entry.case.key for entry in answers.plan]]))
+    data_version = dataset.data_version if dataset else "in the answers file"
+    available = len(dataset.cases) if dataset else None
+    record = SuiteRecord(chosen.version, data_version, None, len(answers.plan), available, notes)
+    manifest = Manifest(ModelRecord(name or path.stem), {chosen.name: record}, answers=f"sha256:{content}")
+
+    paid = judge is not None and chosen.uses_judge
+    with _destination(out, manifest, paid) as folder, open_job(folder, suites, limits, progress) as job:
+        job.begin(manifest, {chosen.name: answers.plan})
+        saved = job.folder.attempts()
+        for trial, attempt in answers.attempts.items():
+            if trial not in saved:
+                job.folder.add_attempt(trial, attempt)
+        job.appoint(as_spec(judge) if judge else None, check=False)
+        grade_run(job, again=True)
+        return job.summarise()
+
+
+@contextmanager
+def _destination(out: str | Path | None, manifest: Manifest, paid: bool) -> Iterator[str | Path]:
+    if out is not None:
+        yield out
+    elif paid:
+        folder = cache_dir() / "scores" / digest(to_json([manifest.model, manifest.answers, manifest.suites]))[:16]
+        logger.warning("No --out: the judge's replies are kept in %s.", folder)
+        yield folder
+    else:
+        with TemporaryDirectory(prefix="benchside-") as temporary:
+            yield temporary

@@ -1,0 +1,164 @@
+"""`summary.json`, derived from the rest of the run folder."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NotRequired, TypedDict
+
+from benchside.core.journal import as_mapping
+from benchside.core.manifest import FORMAT, Manifest
+from benchside.core.runfolder import Planned, Role, RunFolder
+from benchside.core.suite import Suite
+from benchside.core.trials import FREE, Attempt, Estimate, Grade, Outcome, Stop, Trial, TrialId, Usage
+from benchside.engine import baselines
+
+Interval = dict[str, float | None]
+
+
+class SuiteSummary(TypedDict):
+    complete: bool
+    counts: dict[str, int]
+    published: dict[str, Any]
+    headline: str
+    strict: dict[str, Interval]
+    left_out_as_wrong: NotRequired[dict[str, Interval]]
+    breakdown: dict[str, dict[str, dict[str, Any]]]
+    usage: dict[str, float | None]
+    judge_usage: NotRequired[dict[str, float | None]]
+    notes: list[str]
+
+
+class Summary(TypedDict):
+    format: int
+    model: str
+    judge: str | None
+    complete: bool
+    suites: dict[str, SuiteSummary]
+
+
+def not_attempted(reason: str) -> Grade:
+    return Grade(Outcome.ERROR, None, reason, {"graded": False})
+
+
+def is_current(grade: Grade, suite: Suite[Any], manifest: Manifest) -> bool:
+    """Whether the grade was given under the run's present judge."""
+    return not suite.uses_judge or grade.judge == (manifest.judge and manifest.judge.label)
+
+
+def trials_of(
+    suite: Suite[Any],
+    plan: Sequence[Planned],
+    manifest: Manifest,
+    attempts: Mapping[TrialId, Attempt],
+    grades: Mapping[TrialId, Grade],
+) -> dict[TrialId, Trial[Any]]:
+    """Every planned trial. One without a current grade gets a grade that says so."""
+    trials = {}
+    for entry in plan:
+        for repeat in entry.repeats:
+            trial = TrialId(suite.name, entry.case.item.id, repeat)
+            grade = grades.get(trial)
+            if trial not in attempts:
+                grade = grade if grade and not _is_graded(grade) else not_attempted("Not attempted yet.")
+            elif not (grade and _is_graded(grade) and is_current(grade, suite, manifest)):
+                outcome = Outcome.UNJUDGED if suite.uses_judge else Outcome.ERROR
+                grade = replace(not_attempted("Not graded yet."), outcome=outcome)
+            trials[trial] = Trial(entry.case, repeat, grade)
+    return trials
+
+
+def billed(folder: RunFolder, attempts: Mapping[TrialId, Attempt]) -> Iterator[tuple[TrialId, Role, Usage]]:
+    """Every paid call: answers, judgments by any judge, and replies that had to be asked for again."""
+    yield from ((trial, "model", attempt.usage) for trial, attempt in attempts.items())
+    yield from ((trial, "judge", judgment.usage) for trial, judgment in folder.judgments())
+    yield from ((trial, failure.role, failure.usage) for trial, failure in folder.failures() if failure.usage)
+
+
+def summarise(folder: RunFolder, suites: Mapping[str, Suite[Any]], plan: Mapping[str, Sequence[Planned]]) -> Summary:
+    manifest, attempts, grades = folder.manifest(), folder.attempts(), folder.grades()
+    spent: dict[tuple[str, Role], Usage] = defaultdict(lambda: FREE)
+    for trial, role, usage in billed(folder, attempts):
+        spent[trial.suite, role] += usage
+    summaries = {}
+    for name, suite in suites.items():
+        by_id = trials_of(suite, plan[name], manifest, attempts, grades)
+        summary = _scores(suite, list(by_id.values()))
+        summary["usage"] = _usage(spent[name, "model"])
+        if suite.uses_judge and manifest.judge:
+            summary["judge_usage"] = _usage(spent[name, "judge"])
+        stops = Counter(attempts[trial].stop_reason for trial in by_id if trial in attempts)
+        summary["notes"] = [*_run_notes(name, manifest, stops), *summary["notes"]]
+        summaries[name] = summary
+    return {
+        "format": FORMAT,
+        "model": manifest.model.label,
+        "judge": manifest.judge.label if manifest.judge else None,
+        "complete": all(summary["complete"] for summary in summaries.values()),
+        "suites": summaries,
+    }
+
+
+def _scores(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> SuiteSummary:
+    counted = [trial for trial in trials if trial.grade.outcome.counts]
+    graded = [trial for trial in trials if _is_graded(trial.grade)]
+    outcomes = Counter(trial.grade.outcome for trial in trials)
+    summary: SuiteSummary = {
+        "complete": len(counted) == len(trials),
+        "counts": {"trials": len(trials), **{outcome.value: outcomes[outcome] for outcome in Outcome}},
+        "published": suite.published(graded) if graded else {},
+        "headline": suite.headline,
+        "strict": _intervals(suite.strict(counted) | suite.strict_with_left_out(trials)),
+        "breakdown": _breakdown(suite, counted),
+        "usage": {},
+        "notes": suite.notes(graded),
+    }
+    if left_out := [trial for trial in trials if not trial.grade.outcome.counts]:
+        wrong = [replace(t, grade=replace(t.grade, outcome=Outcome.UNPARSED, score=0.0)) for t in left_out]
+        summary["left_out_as_wrong"] = _intervals(suite.strict([*counted, *wrong]))
+        reason, times = Counter(trial.grade.reason for trial in left_out).most_common(1)[0]
+        summary["notes"].append(
+            f"Incomplete: the strict scores leave out {len(left_out)} of {len(trials)} trials. "
+            f"The commonest reason, for {times} of them: {reason}"
+        )
+    return summary
+
+
+def _breakdown(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> dict[str, dict[str, dict[str, Any]]]:
+    groups: dict[tuple[str, str], list[Trial[Any]]] = defaultdict(list)
+    for trial in trials:
+        for tag in trial.case.tags.items():
+            groups[tag].append(trial)
+    breakdown: dict[str, dict[str, dict[str, Any]]] = {}
+    for (name, value), group in sorted(groups.items()):
+        scores = {
+            metric: estimate
+            for metric, estimate in suite.strict(group).items()
+            if estimate.value is not None and metric in (suite.breakdown_metrics or (metric,))
+        }
+        breakdown.setdefault(name, {})[value] = {"trials": len(group), **_intervals(scores)}
+    return breakdown
+
+
+def _run_notes(suite: str, manifest: Manifest, stops: Mapping[Stop, int]) -> list[str]:
+    record = manifest.suites[suite]
+    notes = list(record.notes)
+    if note := baselines.NOTES.get(manifest.model.name):
+        notes.append(note)
+    if record.available and record.items < record.available:
+        notes.append(f"These scores cover {record.items} of the {record.available} items in the data.")
+    if cut := stops[Stop.MAX_TOKENS] + stops[Stop.CONTEXT_FULL]:
+        notes.append(f"Replies cut off at the token limit: {cut}. They count as wrong in the strict scores.")
+    return notes
+
+
+def _is_graded(grade: Grade) -> bool:
+    return grade.details.get("graded") is not False
+
+
+def _intervals(estimates: Mapping[str, Estimate]) -> dict[str, Interval]:
+    return {name: as_mapping(estimate) for name, estimate in estimates.items()}
+
+
+def _usage(usage: Usage) -> dict[str, float | None]:
+    # Rounding makes the total independent of the order in which replies arrived.
+    return as_mapping(replace(usage, cost_usd=usage.cost_usd and round(usage.cost_usd, 10)))

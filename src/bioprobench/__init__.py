@@ -1,0 +1,1 @@
+"""BioProBench's published Python API, as a thin front over Benchside. See `bioprobench.kernel`."""
