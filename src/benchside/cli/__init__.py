@@ -1,44 +1,25 @@
 """The command line. Each command is one module, and imports the pipeline only when it runs."""
 
+import gc
 import signal
 import sys
 
-import typer
+import click
 
 from benchside.cli import demo, doctor, fetch, listing, regrade, run, score
-from benchside.cli.output import EXIT_BAD_INPUT
+from benchside.cli.output import EXIT_BAD_INPUT, EXIT_INTERRUPTED
 from benchside.core.errors import BenchsideError
 from benchside.core.messages import printable
 from benchside.core.version import __version__
 
-app = typer.Typer(
-    name="benchside",
-    no_args_is_help=True,
-    add_completion=False,
-    # Typer's tracebacks can print local variables, keys among them; and its rich help takes longer than the rest.
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+
+@click.group(
+    "benchside",
+    commands=[module.command for module in (demo, doctor, fetch, listing, regrade, run, score)],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True},
 )
-app.command("list")(listing.command)
-app.command("doctor")(doctor.command)
-app.command("fetch")(fetch.command)
-app.command("run")(run.command)
-app.command("score")(score.command)
-app.command("regrade")(regrade.command)
-app.command("demo")(demo.command)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(__version__)
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Print the version."),
-) -> None:
+@click.version_option(__version__, message="%(version)s")
+def app() -> None:
     """Which model can be trusted with life-science work, and how sure that answer is.
 
     Exit status: 0 done, 2 bad input, 3 done but incomplete, 130 interrupted.
@@ -48,8 +29,18 @@ def _root(
 def main() -> None:
     # A scheduler's SIGTERM at the wall-time limit gets the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Most objects here live until exit, and at the default of 700 the collector keeps walking over them.
+    gc.set_threshold(50_000)
     try:
-        app(prog_name="benchside")
+        app.main(prog_name="benchside", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(EXIT_BAD_INPUT)
     except BenchsideError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(EXIT_BAD_INPUT)
+    except click.Abort:
+        print("Interrupted. What had finished is saved; the same command goes on from there.", file=sys.stderr)
+        sys.exit(EXIT_INTERRUPTED)
+    finally:
+        gc.freeze()  # spares a last walk over every imported module

@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Exit, Option
+import click
 
-from benchside.cli.output import EXIT_INCOMPLETE, interval, print_notes, print_table, quietly
+from benchside.cli.output import EXIT_INCOMPLETE, interval, print_notes, print_table
 from benchside.core.messages import safe_name
 from benchside.core.settings import ModelSpec, RequestLimits
 
@@ -18,10 +18,10 @@ MAX_TOKENS = 200
 BATCH = 20
 
 
-def command(
-    out: Annotated[Path, Option(metavar="DIR", help="Where the run folders go.")] = Path("runs/demo"),
-    model: Annotated[str, Option("--model", metavar="MODEL", help="The model to try.")] = SMALL_MODEL,
-) -> None:
+@click.command("demo")
+@click.option("--out", default="runs/demo", metavar="DIR", help="Where the run folders go.")
+@click.option("--model", default=SMALL_MODEL, metavar="MODEL", help="The model to try.")
+def command(out: str, model: str) -> None:
     """Compare a small local model with the baselines on the starter sets. Needs no key."""
     from benchside.engine import baselines
     from benchside.pipeline.catalog import benchmarks
@@ -31,8 +31,8 @@ def command(
 
     def evaluate(spec: ModelSpec) -> "dict[str, SuiteSummary]":
         print(f"Running {spec.name}", file=sys.stderr)
-        folder, limits = out / safe_name(spec.name), RequestLimits(BATCH)
-        return quietly(lambda: run(suites, model=spec, out=folder, data="starter", limits=limits))["suites"]
+        folder, limits = Path(out, safe_name(spec.name)), RequestLimits(BATCH)
+        return run(suites, model=spec, out=folder, data="starter", limits=limits)["suites"]
 
     results = {model: evaluate(ModelSpec(model, max_tokens=MAX_TOKENS))}
     results |= {name: evaluate(ModelSpec(name)) for name in baselines.NOTES if name != model}
@@ -57,4 +57,4 @@ def command(
         ]
     )
     if not all(summary["complete"] for summaries in results.values() for summary in summaries.values()):
-        raise Exit(EXIT_INCOMPLETE)
+        sys.exit(EXIT_INCOMPLETE)

@@ -1,14 +1,18 @@
 """`benchside doctor`."""
 
+import click
+
 from benchside.cli import options
-from benchside.cli.output import print_json, print_table, quietly
+from benchside.cli.output import print_json, print_table
 
 
-def command(as_json: options.Json = False) -> None:
+@click.command("doctor")
+@options.as_json
+def command(as_json: bool) -> None:
     """Say what works on this machine, and how to mend the rest. Sends no request."""
     from benchside.pipeline.checks import all_checks
 
-    checks = quietly(all_checks)
+    checks = all_checks()
     if as_json:
         print_json({"checks": [check._asdict() for check in checks]})
     else:

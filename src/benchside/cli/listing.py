@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import click
+
 from benchside.cli import options
 from benchside.cli.output import print_json, print_table
 
 
-def command(as_json: options.Json = False) -> None:
+@click.command("list")
+@options.as_json
+def command(as_json: bool) -> None:
     """Show the suites, their sizes and licences, and what is on this machine."""
     from benchside.core import extras
     from benchside.core.cache import data_dir

@@ -1,41 +1,60 @@
 """Options that several commands share."""
 
 import json
-from collections.abc import Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
 
-from typer import Option
+from click import Context, Parameter, option
 
 from benchside.core.errors import InputError
-from benchside.core.settings import ModelSpec, Price
+from benchside.core.settings import ModelSpec, Price, RequestLimits
 
-Json = Annotated[bool, Option("--json", help="Print one JSON document instead of a table.")]
-Data = Annotated[
-    str | None, Option(metavar="DIR|starter", help="A local copy of the data, or the starter set that ships with it.")
-]
-Judge = Annotated[str | None, Option(metavar="MODEL", help="The judge, for suites that need one.")]
-JudgeBaseUrl = Annotated[str | None, Option(metavar="URL", help="The judge's endpoint.")]
-JudgePrice = Annotated[str | None, Option(metavar="IN,OUT", help="The judge's price, in dollars per million tokens.")]
-JudgeMaxTokens = Annotated[int | None, Option(metavar="N", help="The longest reply from the judge.")]
-# Where the judge is the only model, the plain names mean it too.
-OnlyJudgeBaseUrl = Annotated[
-    str | None, Option("--judge-base-url", "--base-url", metavar="URL", help="The judge's endpoint.")
-]
-OnlyJudgePrice = Annotated[
-    str | None,
-    Option("--judge-price", "--price", metavar="IN,OUT", help="The judge's price, in dollars per million tokens."),
-]
-MaxConnections = Annotated[
-    int | None, Option(metavar="N", help="Requests at once (default 16), or a local model's batch (default 8).")
-]
-MaxRetries = Annotated[int, Option(metavar="N", help="Further tries after a request fails.")]
-Timeout = Annotated[float, Option(metavar="SECONDS", help="How long to wait for one reply.")]
-MaxCost = Annotated[
-    float | None, Option(metavar="USD", help="Start no request once the run has cost this much, judging included.")
-]
+Command = Callable[..., None]
+
+as_json = option("--json", "as_json", is_flag=True, help="Print one JSON document instead of a table.")
+data = option("--data", metavar="DIR|starter", help="A local copy of the data, or the starter set.")
 
 
-def parse_price(text: str | None) -> Price | None:
+def limits(command: Command) -> Command:
+    """Gives the command `limits: RequestLimits`."""
+
+    @option("--max-connections", type=int, help="Requests at once (default 16), or a local model's batch (default 8).")
+    @option("--max-retries", default=RequestLimits.max_retries, help="Further tries after a request fails.")
+    @option("--timeout", type=float, default=RequestLimits.timeout, help="Seconds to wait for one reply.")
+    @option("--max-cost", type=float, metavar="USD", help="Start no request past this total, judging included.")
+    @wraps(command)
+    def bundled(
+        max_connections: int | None, max_retries: int, timeout: float, max_cost: float | None, **rest: Any
+    ) -> None:
+        command(limits=RequestLimits(max_connections, max_retries, timeout, max_cost), **rest)
+
+    return bundled
+
+
+def judge(*, only_model: bool) -> Callable[[Command], Command]:
+    """Gives the command `judge: ModelSpec | None`. Where it is the only model, the plain flags mean it too."""
+    url_flags = ["--judge-base-url", *["--base-url"] * only_model]
+    price_flags = ["--judge-price", *["--price"] * only_model]
+
+    def decorate(command: Command) -> Command:
+        @option("--judge", metavar="MODEL", help="The judge, for suites that need one.")
+        @option(*url_flags, metavar="URL", help="The judge's endpoint.")
+        @option(*price_flags, metavar="IN,OUT", callback=price, help="The judge's dollars per million tokens.")
+        @option("--judge-max-tokens", type=int, help="The longest reply from the judge.")
+        @wraps(command)
+        def bundled(judge: str | None, **rest: Any) -> None:
+            settings = {name: rest.pop(f"judge_{name}") for name in ("base_url", "price", "max_tokens")}
+            if not judge and any(value is not None for value in settings.values()):
+                raise InputError("A setting for the judge was given without a judge. Add --judge MODEL.")
+            command(judge=ModelSpec(judge, **settings) if judge else None, **rest)
+
+        return bundled
+
+    return decorate
+
+
+def price(context: Context, parameter: Parameter, text: str | None) -> Price | None:
     if text is None:
         return None
     try:
@@ -45,24 +64,16 @@ def parse_price(text: str | None) -> Price | None:
     return Price(price_in, price_out)
 
 
-def parse_pairs(flag: str, pairs: Sequence[str] | None) -> dict[str, str]:
-    parts = [pair.partition("=") for pair in pairs or ()]
+def pairs(context: Context, parameter: Parameter, given: Sequence[str]) -> dict[str, str]:
+    parts = [pair.partition("=") for pair in given]
     if not all(name and equals for name, equals, _ in parts):
-        raise InputError(f"{flag} takes NAME=VALUE.")
+        raise InputError(f"{parameter.opts[0]} takes {parameter.metavar}.")
     return {name.strip(): value for name, _, value in parts}
 
 
-def parse_value(text: str) -> Any:
+def json_or_text(text: str) -> Any:
     """A JSON value if it reads as one, else the text. `False` is not left as a text that counts as true."""
     try:
         return json.loads(text.lower() if text in ("True", "False") else text, parse_constant=str)
     except (ValueError, RecursionError):
         return text
-
-
-def judge_spec(name: str | None, base_url: str | None, price: str | None, max_tokens: int | None) -> ModelSpec | None:
-    if name is None:
-        if (base_url, price, max_tokens) != (None, None, None):
-            raise InputError("A setting for the judge was given without a judge. Add --judge MODEL.")
-        return None
-    return ModelSpec(name, base_url=base_url, price=parse_price(price), max_tokens=max_tokens)

@@ -2,11 +2,9 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Any, TypeVar
-
-import typer
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
+from typing import TYPE_CHECKING, Any
 
 from benchside.core.messages import printable
 
@@ -14,17 +12,11 @@ if TYPE_CHECKING:
     from benchside.pipeline.summary import SuiteSummary, Summary
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
-T = TypeVar("T")
 
 
-def quietly(work: Callable[[], T]) -> T:
-    """Do the work with standard output kept clear of whatever a library or a user's script prints."""
-    try:
-        with redirect_stdout(sys.stderr):
-            return work()
-    except KeyboardInterrupt:
-        print("Interrupted. What had finished is saved; the same command goes on from there.", file=sys.stderr)
-        raise typer.Exit(EXIT_INTERRUPTED) from None
+def keep_stdout_clear() -> AbstractContextManager[object]:
+    """Sends whatever a library or a user's script prints to standard error."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_json(document: object) -> None:
@@ -64,7 +56,7 @@ def finish(summary: "Summary", as_json: bool) -> None:
         for name, suite in summary["suites"].items():
             _print_suite(name, suite)
     if not summary["complete"]:
-        raise typer.Exit(EXIT_INCOMPLETE)
+        sys.exit(EXIT_INCOMPLETE)
 
 
 def _print_suite(name: str, suite: "SuiteSummary") -> None:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,15 @@ def to_json(value: object, *, indent: int | None = None) -> str:
 
 def as_mapping(value: object) -> dict[str, Any]:
     """A dataclass's fields, one level deep."""
-    if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
-    raise TypeError(f"{type(value).__name__} cannot be stored as JSON")
+    kind: type = type(value)
+    return {name: getattr(value, name) for name in _field_names(kind)}
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    if not is_dataclass(kind):
+        raise TypeError(f"{kind.__name__} cannot be stored as JSON")
+    return tuple(field.name for field in fields(kind))
 
 
 def replace_file(path: Path, text: str) -> None:

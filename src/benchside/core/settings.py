@@ -1,7 +1,7 @@
 """How to reach a model, and how hard to press it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,6 +70,11 @@ class ModelSpec:
         settings = ", ".join(f"{name}={value}" for name, value in self.generation.items())
         return f"{self.name} ({settings})" if settings else self.name
 
+    @property
+    def secrets(self) -> list[str]:
+        """The key, and whatever else in the settings a server's message must not be allowed to repeat."""
+        return [*filter(None, [self.api_key]), *_secrets_in(self.args, hidden=False)]
+
     def record(self) -> "ModelRecord":
         args = {name: _recordable(name, value) for name, value in self.args.items()}
         return ModelRecord(self.name, self.generation, args, self.base_url and public_url(self.base_url), self.price)
@@ -116,6 +121,14 @@ class RequestLimits:
 
 def as_spec(model: str | ModelSpec) -> ModelSpec:
     return ModelSpec(model) if isinstance(model, str) else model
+
+
+def _secrets_in(value: Any, *, hidden: bool) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _secrets_in(inner, hidden=hidden or is_secret_name(str(name)))
+    elif hidden and isinstance(value, str):
+        yield value
 
 
 def _recordable(name: str, value: Any) -> Any:

@@ -99,7 +99,9 @@ class Client:
                     self._answered = self._reached = True
                     self._failed_in_a_row = 0
                     return result
-                message = printable(redact(result.message, [self._model.api.api_key])[:LONGEST_MESSAGE])
+                message = printable(
+                    redact(result.message, [self._model.api.api_key, *self.spec.secrets])[:LONGEST_MESSAGE]
+                )
                 fault = replace(result, message=message)
                 self._on_failure(trial, Failure(self._role, message, fault.usage))
                 if self._is_fatal(fault, check=check, final=retry >= min(retries, TRIES_TO_CONNECT - 1)):
@@ -129,8 +131,7 @@ class Client:
         started = time.monotonic()
         try:
             async with asyncio.timeout(None if self._in_process else self._limits.timeout):
-                # Inspect keeps every call in a transcript that belongs to the task, so each call gets a new task.
-                output = await asyncio.create_task(self._model.generate(prompt))
+                output = await providers.generate(self._model, prompt)
         except TimeoutError:
             return Fault(Kind.TRANSIENT, f"no reply within --timeout {self._limits.timeout:g} s")
         except Exception as error:
@@ -143,7 +144,7 @@ class Client:
         text = output.completion if output.choices else ""
         stop = _STOPS.get(output.stop_reason, Stop.FINISHED) if output.choices else Stop.FINISHED
         # Inspect's provider for local models never says why it stopped.
-        limit = self.spec.max_tokens or self._model.api.max_tokens()
+        limit = self._model.config.max_tokens
         if self._in_process and usage and limit and (usage.output_tokens or 0) >= limit:
             stop = Stop.MAX_TOKENS
         if stop in (Stop.FILTERED, Stop.CONTEXT_FULL) and usage is None:

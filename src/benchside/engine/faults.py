@@ -39,11 +39,12 @@ class Fault:
 
 def classify(error: Exception, api: "ModelAPI") -> Fault:
     chain = list(_causes(error))
-    # Inspect wraps some errors in a RetryError, and others in one that prints the whole request.
-    cause = next((part for part in chain if type(part).__name__ not in ("RetryError", "ModelGenerateError")), error)
     status = next(filter(None, map(_status, chain)), None)
-    message = " ".join(f"{f'HTTP {status}' if status else type(cause).__name__}: {cause}".split())
-    decision = api.should_retry(cause)
+    message = " ".join(f"{f'HTTP {status}' if status else type(error).__name__}: {error}".split())
+    # The OpenAI SDK keeps the error's code apart from its message.
+    if isinstance(code := getattr(error, "code", None), str) and code not in message:
+        message = f"{message} ({code})"
+    decision = api.should_retry(error)
     if status in (401, 402) or (status and status < 500 and (_BAD_KEY.search(message) or _NO_CREDIT.search(message))):
         kind = Kind.ACCOUNT
     elif status == 429:

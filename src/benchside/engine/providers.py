@@ -1,4 +1,4 @@
-"""Opening a model through Inspect, with every retry layer but ours switched off."""
+"""Opening a model through Inspect, and asking it once, with no retry beneath ours."""
 
 import gc
 import os
@@ -13,7 +13,7 @@ from benchside.core.secrets import redact
 from benchside.core.settings import ModelSpec, RequestLimits
 
 if TYPE_CHECKING:
-    from inspect_ai.model import Model
+    from inspect_ai.model import Model, ModelOutput
 
 CONNECTIONS = 16
 LOCAL_BATCH = 8
@@ -37,23 +37,39 @@ def open_model(spec: ModelSpec, limits: RequestLimits, *, seed: int | None = Non
 
         try:
             settings, args = _in_process(spec, seed) if is_in_process(spec) else (spec.generation, dict(spec.args))
-            config = GenerateConfig(**settings, max_connections=connections(spec, limits), max_retries=0)
+            config = GenerateConfig(**settings, max_connections=connections(spec, limits))
             model = get_model(
                 spec.name, config=config, base_url=spec.base_url, api_key=_api_key(spec), memoize=False, **args
             )
         except Exception as error:
             cause = " ".join(_RICH_MARKUP.sub("", str(error)).split()).removeprefix("ERROR: ")
             raise EndpointError(
-                redact(f"Cannot use {spec.name}: {cause}", [spec.api_key])
+                redact(f"Cannot use {spec.name}: {cause}", spec.secrets)
                 + "\nModels are named as in Inspect: openai/NAME, anthropic/NAME, hf/ORG/NAME, or "
                 "openai-api/local/NAME with --base-url."
             ) from None
+    config = model.config
+    config.max_tokens = config.max_tokens or model.api.max_tokens_for_config(config) or model.api.max_tokens()
     # The OpenAI, Anthropic and Groq SDKs would each repeat a request twice more beneath us.
     sdk = getattr(model.api, "client", None)
     if sdk is not None and hasattr(sdk, "max_retries"):
         sdk.max_retries = 0
         sdk.timeout = limits.timeout + 1
     return model
+
+
+async def generate(model: "Model", prompt: str) -> "ModelOutput":
+    """One request, straight to Inspect's provider.
+
+    `Model.generate` would add a retry loop and a transcript that we have no use for, at twice the CPU.
+    """
+    from inspect_ai.model import ChatMessageUser
+
+    result = await model.api.generate([ChatMessageUser(content=prompt)], [], "none", model.config.model_copy())
+    output = result[0] if isinstance(result, tuple) else result
+    if isinstance(output, Exception):
+        raise output
+    return output
 
 
 def _api_key(spec: ModelSpec) -> str | None:

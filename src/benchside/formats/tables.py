@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +35,10 @@ class Table:
     rows: Sequence[Row]
 
 
-def column_name(name: object) -> str:
+@lru_cache(1024)
+def column_name(name: str) -> str:
     """`Generated Response` and `generated_response` are the same column."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().lower())
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
 
 
 def read_table(path: Path, *, header_words: Collection[str] = ("id",)) -> Table:
@@ -59,7 +61,7 @@ def read_table(path: Path, *, header_words: Collection[str] = ("id",)) -> Table:
     return Table(columns, rows)
 
 
-def _row(place: str, pairs: Iterable[tuple[object, Any]]) -> Row:
+def _row(place: str, pairs: Iterable[tuple[str, Any]]) -> Row:
     cells: dict[str, Any] = {}
     for name, value in pairs:
         column = column_name(name)

@@ -50,7 +50,8 @@ def choice(response: str, options: Sequence[str]) -> Choice | None:
 def _option(text: str, options: Sequence[str]) -> str | None:
     if text in options:
         return text
-    alike = {option for option in options if _fold(option) == _fold(text)}
+    folded = _fold(text)
+    alike = {option for option in options if _fold(option) == folded}
     return alike.pop() if len(alike) == 1 else None
 
 

@@ -1,8 +1,9 @@
 """Sentence embeddings in float32: mean pooling and unit length, as sentence-transformers gives for these models."""
 
+import os
 import platform
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ def _batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
     yield batch
 
 
-@cache
+@lru_cache(maxsize=1)  # one model in memory at a time; mapping the other again takes a moment
 def _load(checkpoint: Checkpoint) -> tuple[Any, Any, str]:
     import torch
     from transformers import AutoModel, AutoTokenizer
@@ -78,11 +79,13 @@ def _use_onednn(model: Any) -> None:
     """Send the linear layers through oneDNN: still float32, and about twice PyTorch's default speed on AMD."""
     import torch
 
+    # oneDNN and PyTorch each keep up to 1,024 compiled kernels, one for each shape of batch: hundreds of megabytes.
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "16")
+
     def linear(inputs: Any, *, weight: Any, bias: Any) -> Any:
         return torch.nn.functional.linear(inputs.to_mkldnn(), weight, bias).to_dense()
 
     for layer in model.modules():
         if isinstance(layer, torch.nn.Linear):
-            layer.forward = partial(linear, weight=layer.weight.data.to_mkldnn(), bias=layer.bias.data.to_mkldnn())
-            # Dropping the dense copy keeps one set of weights in memory.
-            layer.weight = None
+            layer.forward = partial(linear, weight=layer.weight.data, bias=layer.bias.data)

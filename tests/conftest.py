@@ -1,0 +1,73 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.servers import ModelServer
+
+DATA = Path(os.environ.get("BENCHSIDE_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+# No test may reach a data source or a paid API, or see the developer's keys.
+os.environ["BENCHSIDE_OFFLINE"] = "1"
+for variable in [name for name in os.environ if name.endswith(("_API_KEY", "_BASE_URL", "BENCHSIDE_MIRROR"))]:
+    del os.environ[variable]
+if (DATA / "nltk_data").is_dir():
+    os.environ["NLTK_DATA"] = str(DATA / "nltk_data")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped under --no-skips: {report.longrepr[2]}"
+    return report
+
+
+def reference_data(name):
+    if not (DATA / name).is_dir():
+        pytest.skip(f"no reference data at {DATA / name}; see docs/development.md")
+    return DATA / name
+
+
+@pytest.fixture(scope="session")
+def real():
+    """BioProBench's four test files, and scored responses to them."""
+    return reference_data("bioprobench")
+
+
+@pytest.fixture(scope="session")
+def nltk_data():
+    return reference_data("nltk_data")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_cache(tmp_path_factory):
+    os.environ["BENCHSIDE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("BENCHSIDE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A scripted endpoint, reached as `openai-api/local/NAME`."""
+    with ModelServer() as server:
+        monkeypatch.setenv("LOCAL_BASE_URL", server.url)
+        monkeypatch.setenv("LOCAL_API_KEY", "sk-test-0123456789abcdef")
+        yield server
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run"
