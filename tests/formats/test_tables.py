@@ -55,6 +55,7 @@ def test_parquet_reads_like_json_and_a_null_is_an_absent_field(tmp_path):
         ("id,response\na,1,000 rpm\n", "line 2: 3 cells under 2"),
         ('id,response\na,"open\nb,plain\n', "line 2: the quotation marks"),
         ("id,Response,response\na,x,y\n", 'two columns are called "response"'),
+        (f"```json\n{LINES}\n```", "code fence"),
         ("name,text\na,b\n", "no header row"),
         ('[{"id": "a"},\n]', "not valid JSON"),
         (LINES + '\n{"id": ', "line 3: not valid JSON"),

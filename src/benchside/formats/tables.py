@@ -51,6 +51,8 @@ def read_table(path: Path, *, header_words: Collection[str] = ("id",)) -> Table:
         raise InputError(f"{path} is a workbook or an archive. Save the table as CSV UTF-8, JSON or Parquet.")
     elif _JSON_START.match(text := decode(data, path)):
         rows = _json(path, text)
+    elif text.lstrip().startswith(("```", "//", "/*")):
+        raise InputError(f"{path} starts with a code fence or a comment. Remove it, so that only the data is left.")
     else:
         rows, blanks = _delimited(path, text, header_words), ("",)
     if not rows:

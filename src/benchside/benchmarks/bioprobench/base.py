@@ -1,5 +1,6 @@
 """What the six suites share: loading a test file, and the frame around grading."""
 
+import unicodedata
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -89,7 +90,8 @@ class ProtocolSuite(Suite[Key]):
 
 
 def _tags(record: Record) -> dict[str, str]:
-    return {"type": str(record["type"]).strip().lower()} if record.get("type") else {}
+    kind = unicodedata.normalize("NFKC", str(record.get("type") or "")).strip().rstrip(".").lower()
+    return {"type": kind} if kind else {}
 
 
 def tagged(answer: object) -> str:
