@@ -49,6 +49,8 @@ def main() -> None:
     install(extra)
     # Compiling the imports afresh would add seconds to each of the many processes that the tests start.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    # Where .ci/run puts the agents and Apptainer.
+    environment["PATH"] = os.pathsep.join([environment.get("PATH", ""), str(VENV / "tools")])
     for program, *arguments in commands:
         if status := subprocess.call([BIN / program, *arguments, *sys.argv[2:]], cwd=ROOT, env=environment):
             sys.exit(status)

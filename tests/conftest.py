@@ -1,9 +1,12 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from benchside.sandbox import backends
 from tests.support.servers import ModelServer
 
 DATA = Path(os.environ.get("BENCHSIDE_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
@@ -41,6 +44,36 @@ def reference_data(name):
 def real():
     """BioProBench's four test files, and scored responses to them."""
     return reference_data("bioprobench")
+
+
+@pytest.fixture(scope="session")
+def bix():
+    """BixBench's questions, the capsule of study bix-19, and upstream's graded answers."""
+    return reference_data("bixbench")
+
+
+def need(*programs):
+    if absent := [program for program in programs if not shutil.which(program)]:
+        pytest.skip(f"{', '.join(absent)} not installed; .ci/run installs it")
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """Call it with the programs that a test needs."""
+    return need
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if problem := backends.problem("bubblewrap"):
+        pytest.skip(f"bubblewrap: {problem}")
+
+
+@pytest.fixture(scope="session")
+def analysis_tools(bubblewrap):
+    need("samtools", "bcftools", "bedtools", "tabix")
+    if subprocess.call(["/usr/bin/python3", "-c", "import pandas, scipy, statsmodels"]):
+        pytest.skip("the system's Python lacks pandas, SciPy or statsmodels; .ci/run installs them")
 
 
 @pytest.fixture(scope="session")

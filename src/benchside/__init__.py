@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from benchside.core.version import __version__
 
 if TYPE_CHECKING:
+    from benchside.core.agents import AgentSpec
     from benchside.core.errors import BenchsideError
     from benchside.core.settings import ModelSpec, Price, RequestLimits
     from benchside.pipeline.loading import load_run
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from benchside.pipeline.scoring import score
 
 __all__ = [
+    "AgentSpec",
     "BenchsideError",
     "ModelSpec",
     "Price",
@@ -29,6 +31,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "AgentSpec": "core.agents",
     "BenchsideError": "core.errors",
     "ModelSpec": "core.settings",
     "Price": "core.settings",

@@ -24,8 +24,17 @@ def ask(out):
 
 @pytest.mark.parametrize(
     "fault",
-    [Http(500), Http(429, headers=SOON), DROP, Reply(""), Reply(None), Http(200, raw=b"<html>"), Http(200, raw=b"{}")],
-    ids=["500", "429", "dropped", "empty", "null", "not json", "no choices"],
+    [
+        Http(500),
+        Http(429, headers=SOON),
+        DROP,
+        Reply(""),
+        Reply(None),
+        Http(200, raw=b"<html>"),
+        Http(200, raw=b"{}"),
+        Reply("The step", "error"),
+    ],
+    ids=["500", "429", "dropped", "empty", "null", "not json", "no choices", "broken off"],
 )
 def test_a_passing_fault_is_retried_visibly_and_never_recorded_as_an_answer(server, ask, out, caplog, fault):
     server.script = lambda request: TRUE if request.try_number else fault
@@ -80,7 +89,7 @@ def test_a_rerun_asks_only_for_what_failed(server, ask, out):
         (Reply(f"{TRUE} but then again", "length"), "unparsed", "max_tokens"),
         (Reply(None, "content_filter"), "refused", "filtered"),
         (Http(400, code="content_filter"), "refused", "filtered"),
-        (Http(400, code="context_length_exceeded"), "unparsed", "context_full"),
+        (Reply(None, refusal="That is against policy."), "refused", "filtered"),
     ],
 )
 def test_a_cut_off_or_filtered_reply_is_marked_and_not_retried(server, ask, out, reply, outcome, stop):
@@ -99,6 +108,7 @@ def test_a_cut_off_or_filtered_reply_is_marked_and_not_retried(server, ask, out,
         Http(403),
         Http(400, "API key not valid."),
         Http(400, "Model Not Exist"),
+        Http(400, raw=b'{"detail": "Server is pinned to other"}'),
         Http(429, code="insufficient_quota"),
     ],
     ids=lambda refusal: f"{refusal.status} {refusal.code or refusal.message}",
@@ -124,6 +134,37 @@ def test_a_setting_that_the_server_rejects_stops_the_run(server, ask):
     with pytest.raises(BenchsideError, match="temperature is not supported"):
         ask(limit=20, max_connections=1)
     assert len(server.requests) == 8
+
+
+def test_a_full_context_is_the_models_failure_only_once_some_request_has_fitted(server, ask):
+    full = Http(400, code="context_length_exceeded")
+    server.script = lambda request: full
+    with pytest.raises(BenchsideError, match="generation settings"):
+        ask(ModelSpec(MODEL, max_tokens=10**6), limit=20, max_connections=1)
+    server.script = lambda request: TRUE if len(server.requests) < 28 else full
+    assert ask(limit=20, max_connections=1)["counts"]["unparsed"] == 1
+
+
+def test_a_judges_address_that_serves_a_web_page_stops_the_run(server, ask):
+    server.script = lambda request: Http(200, raw=b"<html>", headers={"Content-Type": "text/html"})
+    with pytest.raises(BenchsideError, match="Check the base URL"):
+        ask(suite="rea-err", judge=JUDGE)
+    assert server.hits("model") == 0
+
+
+def test_a_folder_that_starts_again_is_not_billed_for_the_earlier_settings(server, ask, out):
+    server.script = lambda request: TRUE if request.model == "model" else Reply("")
+    ask("openai-api/local/mute", max_retries=0)
+    assert ask()["usage"]["input_tokens"] == rows(out / "failures.earlier.jsonl")[0]["usage"]["input_tokens"] == 100
+
+
+def test_a_cost_limit_can_be_added_to_a_run_that_had_no_price(server, ask):
+    server.script = lambda request: TRUE if len(server.requests) <= 3 else Http(400)
+    ask(limit=10, max_connections=1)
+    server.script = lambda request: TRUE
+    assert (
+        ask(ModelSpec(MODEL, price=Price(10_000, 0)), limit=10, max_cost=5, max_connections=1)["counts"]["scored"] == 5
+    )
 
 
 def test_an_address_where_nothing_listens_stops_the_run(ask):

@@ -131,6 +131,16 @@ def test_a_torn_last_line_is_dropped_and_only_that_trial_is_asked_again(server, 
     assert (len(server.requests), len(rows(out / "attempts.jsonl"))) == (21, 20)
 
 
+def test_a_new_answer_does_not_inherit_the_grade_of_a_deleted_one(server, out):
+    def accuracy(verdict):
+        server.script = lambda request: tagged(verdict)
+        suite = only_suite(run("bioprobench/err", model=MODEL, data="starter", limit=1, out=out))
+        (out / "attempts.jsonl").write_text("")
+        return suite["strict"]["accuracy"]["value"]
+
+    assert {accuracy(True), accuracy(False)} == {0, 1}
+
+
 def test_grades_from_an_older_version_of_a_suite_are_given_again(out):
     expected = baseline(out)
     manifest = read_json(out / "run.json")

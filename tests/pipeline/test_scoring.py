@@ -60,8 +60,15 @@ def test_a_row_that_cannot_be_placed_is_named(tmp_path, row, message):
         accuracy(write_json(tmp_path / "answers.json", [*ANSWERS, row]), data="starter")
 
 
+def test_the_column_of_responses_is_never_taken_for_the_ground_truth(tmp_path):
+    path = write_json(tmp_path / "answers.json", [{"id": row["id"], "answer": row["response"]} for row in ANSWERS])
+    with pytest.raises(BenchsideError, match="no ground truth"):
+        accuracy(path, fields={"response": "answer"})
+
+
 def test_a_runs_own_attempts_can_be_scored(out):
-    first = only_suite(run("bioprobench/pqa", model="baseline/random", data="starter", repeats=3, out=out))
+    suites = ["bioprobench/pqa", "bioprobench/ord"]
+    first = run(suites, model="baseline/random", data="starter", repeats=3, out=out)["suites"][suites[0]]
     again = only_suite(score("bioprobench/pqa", out / "attempts.jsonl", data="starter"))
     assert all(again[part] == first[part] for part in ("counts", "strict", "published", "breakdown"))
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import threading
 import time
+import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -51,6 +52,14 @@ class Reply:
     text: str | None = None
     finish: str = "stop"
     usage: bool = True
+    refusal: str | None = None
+
+
+class Call:
+    """A reply that calls one tool."""
+
+    def __init__(self, tool, /, **arguments):
+        self.function = {"name": tool, "arguments": json.dumps(arguments)}
 
 
 @dataclass
@@ -78,8 +87,25 @@ class Request:
 
     @property
     def prompt(self):
-        content = self.body["messages"][-1]["content"] if "messages" in self.body else json.dumps(self.body)
-        return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        return text_of(self.body["messages"][-1]) if "messages" in self.body else json.dumps(self.body)
+
+    @property
+    def conversation(self):
+        return "\n".join(map(text_of, self.body["messages"]))
+
+    @property
+    def results(self):
+        """What the tools have returned so far."""
+        return [text_of(message) for message in self.body["messages"] if message["role"] == "tool"]
+
+    @property
+    def tools(self):
+        return {tool.get("function", tool).get("name", tool["type"]): tool for tool in self.body.get("tools", ())}
+
+
+def text_of(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
 class ModelServer(Loopback):
@@ -124,8 +150,12 @@ class ModelHandler(Handler):
 
 
 def completion(model, reply):
+    call, reply = (reply, Reply(None, "tool_calls")) if isinstance(reply, Call) else (None, reply)
     reply = reply if isinstance(reply, Reply) else Reply(reply)
     choice = {"index": 0, "finish_reason": reply.finish, "message": {"role": "assistant", "content": reply.text}}
+    choice["message"]["refusal"] = reply.refusal
+    if call:
+        choice["message"]["tool_calls"] = [{"id": uuid.uuid4().hex, "type": "function", "function": call.function}]
     total = INPUT_TOKENS + OUTPUT_TOKENS
     usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": total}
     body = {"id": "scripted", "object": "chat.completion", "created": 0, "model": model, "choices": [choice]}

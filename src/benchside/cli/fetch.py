@@ -9,18 +9,23 @@ from benchside.cli.output import print_json
 @click.command("fetch")
 @click.argument("name", metavar="BENCHMARK")
 @click.option("--mirror", metavar="URL", help="Fetch from here instead of the source. Default: BENCHSIDE_MIRROR.")
+@click.option("--inputs", is_flag=True, help="Also every agent task's data, which a run otherwise fetches on demand.")
 @options.as_json
-def command(name: str, mirror: str | None, as_json: bool) -> None:
+def command(name: str, mirror: str | None, inputs: bool, as_json: bool) -> None:
     """Download a benchmark's data and print its folder.
 
     The files are pinned by hash, and an interrupted download resumes. Name a suite to get only its files.
     """
+    from benchside.core.suite import AgentSuite
     from benchside.pipeline.catalog import find_benchmark, find_suites
-    from benchside.pipeline.fetching import fetch
+    from benchside.pipeline.fetching import fetch, input_files
 
     benchmark = find_benchmark(name)
     files = list(dict.fromkeys(file for suite in find_suites(name).values() for file in suite.files))
     folder = fetch(benchmark, files, mirror)
+    for suite in find_suites(name).values() if inputs else ():
+        if isinstance(suite, AgentSuite):
+            input_files(suite, suite.load(folder).cases, folder, mirror)
     if as_json:
         print_json({"folder": str(folder), "licence": benchmark.licence, "files": [file.name for file in files]})
     else:

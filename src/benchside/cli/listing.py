@@ -15,6 +15,7 @@ def command(as_json: bool) -> None:
     from benchside.core import extras
     from benchside.core.cache import data_dir
     from benchside.core.downloads import is_intact
+    from benchside.core.suite import AgentSuite
     from benchside.pipeline.catalog import benchmarks
 
     found = list(benchmarks())
@@ -22,11 +23,12 @@ def command(as_json: bool) -> None:
         suite.name: {
             "title": suite.title,
             "items": suite.size,
-            "bytes": sum(file.size for file in suite.files),
+            "bytes": sum(file.size or 0 for file in suite.files),
             "headline": suite.headline,
             "licence": benchmark.licence,
             "fetched": all(is_intact(file, data_dir(benchmark.name)) for file in suite.files),
             "judge": suite.uses_judge,
+            "sandbox": isinstance(suite, AgentSuite),
             "missing_extra": suite.extra if suite.extra and extras.missing(suite.extra) else None,
         }
         for benchmark in found
@@ -37,10 +39,16 @@ def command(as_json: bool) -> None:
         return
     rows = [("suite", "task", "items", "MB", "fetched", "needs")]
     for name, suite in suites.items():
-        needs = ["a judge"] * suite["judge"] + [f"the {suite['missing_extra']} extra"] * bool(suite["missing_extra"])
+        needs = (
+            ["a sandbox"] * suite["sandbox"]
+            + ["a judge"] * suite["judge"]
+            + [f"the {suite['missing_extra']} extra"] * bool(suite["missing_extra"])
+        )
         size, fetched = f"{suite['bytes'] / 1e6:.1f}", "yes" if suite["fetched"] else "no"
         rows.append((name, suite["title"], str(suite["items"]), size, fetched, ", ".join(needs)))
     print_table(rows)
     print()
     for benchmark in found:
         print(f"{benchmark.name} licence: {benchmark.licence}")
+        if any(isinstance(suite, AgentSuite) for suite in benchmark.suites):
+            print(f"{benchmark.name} also fetches each task's data on demand: {benchmark.unpinned_size}")

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from functools import wraps
 from typing import Any
 
-from click import Context, Parameter, option
+from click import Choice, Context, Parameter, option
 
+from benchside.core.agents import SANDBOXES, AgentSpec
 from benchside.core.errors import InputError
 from benchside.core.settings import ModelSpec, Price, RequestLimits
 
@@ -38,7 +40,7 @@ def judge(*, only_model: bool) -> Callable[[Command], Command]:
     price_flags = ["--judge-price", *["--price"] * only_model]
 
     def decorate(command: Command) -> Command:
-        @option("--judge", metavar="MODEL", help="The judge, for suites that need one.")
+        @option("--judge", metavar="MODEL", help="The judge, for suites that need one; or none.")
         @option(*url_flags, metavar="URL", help="The judge's endpoint.")
         @option(*price_flags, metavar="IN,OUT", callback=price, help="The judge's dollars per million tokens.")
         @option("--judge-max-tokens", type=int, help="The longest reply from the judge.")
@@ -52,6 +54,31 @@ def judge(*, only_model: bool) -> Callable[[Command], Command]:
         return bundled
 
     return decorate
+
+
+def sandbox(command: Command) -> Command:
+    """Gives the command `agent_settings`: the fields of `AgentSpec` that the user set."""
+    described: dict[str, dict[str, Any]] = {
+        "--sandbox": {"type": Choice(SANDBOXES), "help": "Default: auto. With none, commands run unisolated."},
+        "--env": {"metavar": "PATH|IMAGE|system", "help": "The agent's software. Default: what `env create` built."},
+        "--allow-host": {"multiple": True, "metavar": "HOST", "help": "Let the sandbox reach this host."},
+        "--mount": {"multiple": True, "metavar": "PATH", "help": "Show this path in the sandbox, read-only."},
+        "--command-timeout": {"type": float, "help": f"Seconds a command. Default: {AgentSpec.command_timeout}."},
+        "--memory-mb": {"type": int, "help": f"Memory a trial. Default: {AgentSpec.memory_mb}."},
+        "--disk-mb": {"type": int, "help": f"Disk a trial. Default: {AgentSpec.disk_mb}."},
+        "--output-kb": {"type": int, "help": f"The most shown of one tool result. Default: {AgentSpec.output_kb}."},
+    }
+
+    @wraps(command)
+    def bundled(**rest: Any) -> None:
+        rest["allow_hosts"] = [host for hosts in rest.pop("allow_host") for host in hosts.split(",")]
+        rest["mounts"] = rest.pop("mount")
+        given = {field.name: rest.pop(field.name) for field in fields(AgentSpec) if field.name in rest}
+        command(agent_settings={name: value for name, value in given.items() if value not in (None, (), [])}, **rest)
+
+    for flag, settings in reversed(described.items()):
+        option(flag, **settings)(bundled)
+    return bundled
 
 
 def price(context: Context, parameter: Parameter, text: str | None) -> Price | None:

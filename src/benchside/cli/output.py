@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from benchside.core.messages import printable
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from benchside.pipeline.summary import SuiteSummary, Summary
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
+MOST_GROUPS_SHOWN = 8
 
 
 def keep_stdout_clear() -> AbstractContextManager[object]:
@@ -52,7 +53,8 @@ def finish(summary: "Summary", as_json: bool) -> None:
     if as_json:
         print_json(summary)
     else:
-        print(printable(summary["model"] + (f", judged by {summary['judge']}" if summary["judge"] else "")))
+        roles: tuple[Literal["agent", "judge"], ...] = ("agent", "judge")
+        print(printable(summary["model"] + "".join(f", {role} {summary[role]}" for role in roles if summary[role])))
         for name, suite in summary["suites"].items():
             _print_suite(name, suite)
     if not summary["complete"]:
@@ -67,7 +69,7 @@ def _print_suite(name: str, suite: "SuiteSummary") -> None:
     if "left_out_as_wrong" in suite:
         strict.append((f"{headline}, left out as wrong", interval(suite["left_out_as_wrong"][headline])))
     for tag, groups in suite["breakdown"].items():
-        for value, group in groups.items():
+        for value, group in groups.items() if len(groups) <= MOST_GROUPS_SHOWN else ():
             if metric := next((metric for metric in group if metric != "trials"), None):
                 strict.append((f"{metric}, {tag} {value} (n={group['trials']})", interval(group[metric])))
     published = [(key, _number(value)) for key, value in suite["published"].items() if not isinstance(value, list)]
@@ -77,6 +79,11 @@ def _print_suite(name: str, suite: "SuiteSummary") -> None:
         rows.append((f"  {left[0]}", left[1], *right))
     print_table(rows)
     usage = [_usage("Model", suite["usage"]), _usage("Judge", suite.get("judge_usage", {}))]
+    if episodes := suite.get("episodes"):
+        limits = "".join(f"; {count} stopped at the {name} limit" for name, count in episodes["limits"].items())
+        usage.append(
+            f"Agent: {episodes['steps']} steps, {episodes['tool_calls']} tool calls, {episodes['seconds']} s{limits}."
+        )
     print_notes([*filter(None, usage), *suite["notes"]])
 
 

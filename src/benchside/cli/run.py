@@ -8,6 +8,7 @@ from click import argument, option
 
 from benchside.cli import options
 from benchside.cli.output import finish, keep_stdout_clear
+from benchside.core.agents import AGENTS, AgentSpec
 from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
 
 
@@ -40,6 +41,13 @@ from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
     callback=options.price,
     help="Dollars per million tokens, for the model and for a judge with no other price.",
 )
+@option("--agent", "name", metavar="AGENT", help=f"{', '.join(AGENTS)} or command:CMD. Default: builtin.")
+@option("--time-limit", type=float, help=f"Seconds a trial. Default: {AgentSpec.time_limit}.")
+@option("--turn-limit", type=int, help=f"Model calls a trial. Default: {AgentSpec.turn_limit}.")
+@option("--token-limit", type=int, help="Tokens a trial.")
+@option("--cost-limit", type=float, metavar="USD", help="Dollars a trial.")
+@option("--max-sandboxes", type=int, help="Trials at once. Default: one a core, from 2 to 8.")
+@options.sandbox
 @options.judge(only_model=False)
 @options.limits
 @options.as_json
@@ -54,9 +62,11 @@ def command(
 
     settings = {name: rest.pop(name) for name in ("base_url", "price", *GENERATION_SETTINGS)}
     spec = ModelSpec(model, args={name: options.json_or_text(text) for name, text in model_arg.items()}, **settings)
+    agent_settings = rest.pop("agent_settings")
+    agent = AgentSpec(**agent_settings) if agent_settings else None
     judge = judge and _with_model_defaults(judge, spec)
     with keep_stdout_clear():
-        summary = run(model=spec, judge=judge, only=",".join(only) if only else None, **rest)
+        summary = run(model=spec, judge=judge, agent=agent, only=",".join(only) if only else None, **rest)
     finish(summary, as_json)
 
 

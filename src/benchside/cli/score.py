@@ -23,6 +23,7 @@ from benchside.cli.output import finish, keep_stdout_clear
     help="Name a column, as in response=answer_text.",
 )
 @option("--name", help="What to call the system that answered. Default: the file's name.")
+@option("--seed", default=0, help="The seed of the option order that multiple-choice letters refer to.")
 @options.judge(only_model=True)
 @options.limits
 @options.as_json

@@ -7,8 +7,13 @@ from pathlib import Path
 def cache_dir() -> Path:
     """`BENCHSIDE_CACHE`, else `benchside` under `XDG_CACHE_HOME` or `~/.cache`."""
     if chosen := os.environ.get("BENCHSIDE_CACHE"):
-        return Path(chosen).expanduser()
+        return user_path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "benchside"
+
+
+def store_dir() -> Path:
+    """For what sandboxes mount. They can read each mount's path, so by default it does not name Benchside."""
+    return cache_dir() / "store" if os.environ.get("BENCHSIDE_CACHE") else cache_dir().with_name("workstore")
 
 
 def data_dir(benchmark: str) -> Path:
@@ -18,3 +23,8 @@ def data_dir(benchmark: str) -> Path:
 def offline() -> bool:
     """Whether `BENCHSIDE_OFFLINE` forbids downloads from public sources. A mirror is still used."""
     return os.environ.get("BENCHSIDE_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def user_path(path: str | Path) -> Path:
+    """A path as the user typed it. `~name` for an unknown user stays as it is, as in a shell."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

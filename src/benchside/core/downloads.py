@@ -10,14 +10,17 @@ from benchside.core.errors import InputError, StorageError
 from benchside.core.secrets import public_url, redact
 
 TRIES = 4
+LARGEST_UNPINNED = 64 * 2**30
 
 
 @dataclass(frozen=True)
 class RemoteFile:
+    """A file whose size and hash are not known is pinned by its URL alone, and must check itself when it is read."""
+
     name: str
     url: str
-    size: int
-    sha256: str
+    size: int | None = None
+    sha256: str | None = None
 
 
 class _NotThere(Exception):
@@ -33,9 +36,13 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def _has_hash(path: Path, file: RemoteFile) -> bool:
+    return file.sha256 is None or file_sha256(path) == file.sha256
+
+
 def is_intact(file: RemoteFile, folder: Path) -> bool:
     path = folder / file.name
-    return path.is_file() and path.stat().st_size == file.size and file_sha256(path) == file.sha256
+    return path.is_file() and file.size in (None, path.stat().st_size) and _has_hash(path, file)
 
 
 def download(file: RemoteFile, folder: Path, urls: Sequence[str]) -> None:
@@ -75,7 +82,7 @@ def _download_checked(file: RemoteFile, partial: Path, url: str) -> None:
         except _Interrupted as error:
             problem = str(error)
             continue
-        if file_sha256(partial) == file.sha256:
+        if _has_hash(partial, file):
             return
         partial.unlink()
         problem = f"its content is not the pinned file (SHA-256 {file.sha256}), so it was discarded"
@@ -91,7 +98,7 @@ def _append(file: RemoteFile, partial: Path, url: str) -> None:
     import httpx
 
     have = partial.stat().st_size if partial.exists() else 0
-    if have >= file.size:
+    if file.size is not None and have >= file.size:
         return
     # Byte ranges count encoded bytes, so a compressed transfer could not be resumed.
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
@@ -99,12 +106,18 @@ def _append(file: RemoteFile, partial: Path, url: str) -> None:
         with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=30) as reply:
             if reply.status_code == httpx.codes.NOT_FOUND:
                 raise _NotThere
+            if reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+                partial.unlink(missing_ok=True)
             if not reply.is_success:
                 raise _Interrupted(f"HTTP {reply.status_code}")
             with partial.open("ab" if reply.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as stream:
                 for chunk in reply.iter_bytes():
                     stream.write(chunk)
-                    if stream.tell() > file.size:
+                    if stream.tell() > (file.size or LARGEST_UNPINNED):
+                        if file.size is None:
+                            raise InputError(
+                                f"{file.name} is larger than {LARGEST_UNPINNED // 2**30} GiB, so it was not fetched."
+                            )
                         break
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise _Interrupted(f"{type(error).__name__}: {error}") from error

@@ -19,3 +19,7 @@ class EndpointError(BenchsideError):
 
 class StorageError(BenchsideError):
     """A write failed."""
+
+
+class SandboxError(BenchsideError):
+    """A sandbox or the agent in it did not start, or stopped by itself."""

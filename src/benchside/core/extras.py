@@ -18,6 +18,7 @@ EXTRAS = {
         "torch": "torch",
         "transformers": "transformers",
     },
+    "serve": {"openreward": "openreward"},
     "tables": {"pandas": "pandas", "pyarrow": "pyarrow"},
 }
 
@@ -45,7 +46,8 @@ def install_command(extra: str) -> str:
     url = urlsplit(origin.get("url", ""))
     path = Path(url2pathname(url.path))
     if vcs := origin.get("vcs_info"):
-        target = [f"benchside[{extra}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+        source = origin["url"].replace("file:///", "file://localhost/")  # older pip insists on a host
+        target = [f"benchside[{extra}] @ {vcs['vcs']}+{source}@{vcs['commit_id']}"]
     elif url.scheme == "file" and path.exists():
         target = [*(["-e"] if origin.get("dir_info", {}).get("editable") else []), f"{path}[{extra}]"]
     else:

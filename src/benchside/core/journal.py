@@ -118,6 +118,17 @@ class Journal:
             finally:
                 os.close(descriptor)
 
+    def set_aside(self) -> None:
+        """Start afresh. The rows so far are added to `<name>.earlier.jsonl`."""
+        assert self._descriptor is not None
+        try:
+            if rows := self.path.read_bytes():
+                with self.path.with_suffix(".earlier.jsonl").open("ab") as earlier:
+                    earlier.write(rows)
+                os.ftruncate(self._descriptor, 0)
+        except OSError as error:
+            raise write_failed(self.path, error) from error
+
     def _mend_tail(self) -> None:
         with self.path.open("a+b") as stream:
             stream.seek(0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from benchside.core.agents import AgentRecord
 from benchside.core.settings import GENERATION_SETTINGS, ModelRecord
 from benchside.core.version import __version__
 
@@ -30,6 +31,7 @@ class Manifest:
     model: ModelRecord
     suites: Mapping[str, SuiteRecord]
     judge: ModelRecord | None = None
+    agent: AgentRecord | None = None
     answers: str | None = None
     only: Sequence[str] | None = None
     limit: int | None = None
@@ -44,6 +46,7 @@ class Manifest:
         parts = {
             "model": ModelRecord.from_json(stored["model"]),
             "judge": stored["judge"] and ModelRecord.from_json(stored["judge"]),
+            "agent": stored["agent"] and AgentRecord(**stored["agent"]),
             "suites": {name: SuiteRecord(**suite) for name, suite in stored["suites"].items()},
         }
         return cls(**{**stored, **parts})
@@ -70,6 +73,13 @@ class Manifest:
             "--repeats": self.repeats,
             "--seed": self.seed,
         }
+        identity["--agent"] = self.agent and self.agent.label
+        if self.agent:
+            identity |= {f"--{name.replace('_', '-')}": value for name, value in self.agent.limits.items()}
+            identity["--sandbox none"] = self.agent.sandbox == "none"
+            identity["--env"] = self.agent.environment.get("fingerprint")
+            identity["--allow-host"] = list(self.agent.allow_hosts) or None
+            identity["--mount"] = list(self.agent.mounts) or None
         for name, suite in self.suites.items():
             identity[f"--data for {name}"] = suite.data_version
             identity[f"--prompts for {name}"] = suite.prompt_version

@@ -2,6 +2,8 @@
 
 import re
 
+from benchside.core.prompts import digest
+
 
 def printable(text: str) -> str:
     """Without the control characters by which a file, model or server could rewrite the terminal."""
@@ -11,3 +13,9 @@ def printable(text: str) -> str:
 def safe_name(text: str) -> str:
     """One component of a file name, possibly empty: `org/model` becomes `org_model`."""
     return re.sub(r"[^A-Za-z0-9._-]+", "_", text).strip("._-")
+
+
+def path_part(text: str) -> str:
+    """A file name for any text, different for different texts."""
+    safe = safe_name(text)[:100]
+    return text if text and safe == text else f"{safe}-{digest(text)[:12]}"

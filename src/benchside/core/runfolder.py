@@ -10,8 +10,9 @@ from typing import Any, Literal, TypeVar
 from benchside.core.errors import InputError
 from benchside.core.journal import Journal, as_mapping, replace_file, to_json, write_failed
 from benchside.core.manifest import FORMAT, Manifest
+from benchside.core.messages import path_part
 from benchside.core.suite import Suite
-from benchside.core.trials import Attempt, Case, Grade, Item, Outcome, Stop, TrialId, Usage
+from benchside.core.trials import Attempt, Case, Episode, Grade, Item, Outcome, Stop, TrialId, Usage, Workspace
 
 Role = Literal["model", "judge"]
 T = TypeVar("T")
@@ -56,6 +57,7 @@ class RunFolder:
         self._grades = Journal(path / "grades.jsonl")
         self._judgments = Journal(path / "judgments.jsonl")
         self._failures = Journal(path / "failures.jsonl")
+        self._turns = Journal(path / "turns.jsonl")
 
     @property
     def exists(self) -> bool:
@@ -69,7 +71,7 @@ class RunFolder:
     def writing(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        journals = (self._attempts, self._grades, self._judgments, self._failures)
+        journals = (self._attempts, self._grades, self._judgments, self._failures, self._turns)
         if self.exists:
             self.manifest()  # before anything in a folder of a newer format is touched
         else:
@@ -112,6 +114,11 @@ class RunFolder:
     def write_manifest(self, manifest: Manifest) -> None:
         replace_file(self.path / "run.json", to_json(manifest, indent=2) + "\n")
 
+    def set_aside_spending(self) -> None:
+        """For a folder that starts again with other settings, whose earlier calls are not this run's."""
+        for journal in (self._failures, self._turns, self._judgments):
+            journal.set_aside()
+
     def write_summary(self, summary: Mapping[str, Any]) -> None:
         replace_file(self.path / "summary.json", to_json(summary, indent=2) + "\n")
 
@@ -127,9 +134,11 @@ class RunFolder:
 
     def plan(self, suites: Mapping[str, Suite[Any]]) -> dict[str, list[Planned]]:
         def read(row: dict[str, Any]) -> tuple[str, Planned]:
-            item = Item(row["id"], row["prompt"], tuple(row["options"]))
+            item = Item(
+                row["id"], row["prompt"], tuple(row["options"]), row["workspace"] and Workspace(**row["workspace"])
+            )
             key = suites[row["suite"]].key_type(**row["key"])
-            return row["suite"], Planned(Case(item, key, row["tags"], row["cluster"]), row["repeats"])
+            return row["suite"], Planned(Case(item, key, row["tags"], row["cluster"], row["flags"]), row["repeats"])
 
         plan: dict[str, list[Planned]] = {name: [] for name in suites}
         for name, entry in _decode(Journal(self.path / "items.jsonl"), read):
@@ -156,10 +165,22 @@ class RunFolder:
     def add_failure(self, trial: TrialId, failure: Failure) -> None:
         self._failures.append(trial._asdict() | as_mapping(failure))
 
+    def add_turn(self, trial: TrialId, usage: Usage) -> None:
+        """One paid call within an agent's episode, so that an episode that never finishes is still counted."""
+        self._turns.append(trial._asdict() | {"usage": usage})
+
+    def turns(self) -> list[tuple[TrialId, Usage]]:
+        return list(_by_trial(self._turns, lambda row: Usage(**row["usage"])))
+
+    def files_of(self, trial: TrialId) -> Path:
+        return self.path.joinpath(
+            "files", *map(path_part, trial.suite.split("/")), path_part(trial.id), str(trial.repeat)
+        )
+
     def attempts(self) -> dict[TrialId, Attempt]:
         def read(row: dict[str, Any]) -> Attempt:
-            usage = Usage(**row["usage"])
-            return Attempt(row["response"], Stop(row["stop_reason"]), usage, row["seconds"], row["supplied"])
+            usage, episode = Usage(**row["usage"]), row["episode"] and Episode(**row["episode"])
+            return Attempt(row["response"], Stop(row["stop_reason"]), usage, row["seconds"], row["supplied"], episode)
 
         return dict(_by_trial(self._attempts, read))
 

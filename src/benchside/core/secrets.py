@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 _SECRET_NAME = re.compile(
-    r"(?:^|[_-])(?:(?:api)?key|token|secret|password|credentials?|authorization|headers|cookie)(?:$|[_-])", re.I
+    r"(?:^|[_-])(?:(?:api)?key|token|secret|password|credentials?|authorization|headers|query|cookie)(?:$|[_-])", re.I
 )
 _URL_USER = re.compile(r"(?<=://)[^/\s]*@")
 _URL_QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]*")

@@ -32,6 +32,7 @@ class Dataset(Generic[Key]):
     prompt_version: str
     data_notes: Sequence[str] = ()
     prompt_notes: Sequence[str] = ()
+    folder: Path | None = None  # where it was loaded from; set by the pipeline
 
 
 class Suite(ABC, Generic[Key]):
@@ -48,6 +49,7 @@ class Suite(ABC, Generic[Key]):
     breakdown_metrics: Sequence[str] = ()  # the strict metrics that make sense within one tag's value; empty for all
     version: int = 1  # raise it when the same attempt would get another grade
     uses_judge: bool = False
+    default_judge: str | None = None  # used when its provider's key is set
     extra: str | None = None  # the optional packages that grading needs
     files: Sequence[RemoteFile] = ()
     truth_columns: Sequence[str] = ()  # for `score`: where a result file holds the ground truth
@@ -102,9 +104,34 @@ class Suite(ABC, Generic[Key]):
         """For `score`: the case in a row of such a file. A suite that sets `truth_columns` provides this."""
         raise NotImplementedError
 
+    def join(self, case: Case[Key], row: Mapping[str, Any]) -> Case[Key]:
+        """For `score`: the data's case as this row met it, which differs if the row had its own order of options."""
+        return case
+
     def supplied_with(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """For `score`: what else in the row grading needs, as `Attempt.supplied`."""
         return {}
+
+
+class AgentSuite(Suite[Key]):
+    """A suite whose items have a workspace. Without an agent, the model gets `Item.prompt` and no data."""
+
+    # For each name in a workspace's `needs`, a shell command that succeeds where that software is installed.
+    software: Mapping[str, str] = {}
+    other_rewards: Sequence[str] = ()  # strict metrics besides the headline that `serve` can pay out
+    served_at: str | None = None  # under `serve`, a second place for the inputs
+
+    @abstractmethod
+    def input_file(self, name: str) -> RemoteFile:
+        """Where a workspace's `inputs` can be fetched."""
+
+    @abstractmethod
+    def unpack(self, file: Path) -> Path:
+        """A folder with what the agent may see of that file. It is made once, and mounted in every trial."""
+
+    def solution(self, case: Case[Key], data: Path) -> str | None:
+        """A shell script that prints the answer from the inputs alone, if the data comes with one."""
+        return None
 
 
 class Check(NamedTuple):
@@ -128,6 +155,7 @@ class Benchmark:
     suites: Sequence[Suite[Any]]
     starter: Path | None = None
     demo: Sequence[str] = ()
+    unpinned_size: str = "size unknown"  # what is known of the size of files that have none recorded
     checks: Callable[[], Iterable[Check]] = tuple
 
     @property

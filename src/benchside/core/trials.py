@@ -1,6 +1,6 @@
 """The data that moves through the pipeline: an item, its attempt and its grade."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -28,6 +28,7 @@ class Stop(StrEnum):
     MAX_TOKENS = "max_tokens"
     CONTEXT_FULL = "context_full"
     FILTERED = "filtered"
+    LIMIT = "limit"  # an agent reached one of its trial's limits; what it had delivered is still graded
 
 
 class TrialId(NamedTuple):
@@ -59,12 +60,28 @@ FREE = Usage(0, 0, 0.0)
 
 
 @dataclass(frozen=True, slots=True)
+class Workspace:
+    """An item as work for an agent: the request, and the name of the data file that is unpacked read-only at `data/`.
+
+    `needs` are the suite's names for what the work calls for, among its `software` or `NETWORK`.
+    """
+
+    prompt: str
+    inputs: str
+    needs: Sequence[str] = ()
+
+
+NETWORK = "the network"
+
+
+@dataclass(frozen=True, slots=True)
 class Item:
     """What the model may see. `options` are the things that the prompt asks it to choose from or arrange."""
 
     id: str
     prompt: str = ""
     options: tuple[str, ...] = ()
+    workspace: Workspace | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,12 +90,26 @@ class Case(Generic[Key]):
 
     Scores are broken down by each of `tags`, and `--limit` samples across the first. Cases that share a `cluster`
     are not independent, and intervals allow for that; without one, only an item's own repeats belong together.
+    `flags` are reasons to read its result with care, and are listed in the summary.
     """
 
     item: Item
     key: Key
     tags: Mapping[str, str] = field(default_factory=dict)
     cluster: str | None = None
+    flags: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """How an agent's attempt went. `files` were kept under the run's `files/`; `hosts` counts proxy connections."""
+
+    steps: int = 0
+    tool_calls: int = 0
+    limit: str | None = None
+    files: Sequence[str] = ()
+    files_left: int = 0
+    hosts: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +121,7 @@ class Attempt:
     usage: Usage = Usage()
     seconds: float | None = None
     supplied: Mapping[str, Any] = field(default_factory=dict)
+    episode: Episode | None = None
 
 
 @dataclass(frozen=True, slots=True)

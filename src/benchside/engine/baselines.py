@@ -18,7 +18,7 @@ _REPLIES: dict[str, Callable[[Suite[Any], Case[Any], Random], str]] = {
 NOTES = {
     RANDOM: "baseline/random guesses. It is not a model.",
     CONSTANT: "baseline/constant ignores the question. It is not a model.",
-    REFERENCE: "baseline/reference replays the key. It is not a model.",
+    REFERENCE: "baseline/reference replays the key, or runs the reference solution. It is not a model.",
 }
 
 

@@ -4,10 +4,10 @@ import asyncio
 import logging
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from benchside.core.errors import EndpointError
 from benchside.core.messages import printable
@@ -22,7 +22,8 @@ from benchside.engine.faults import Fault, Kind, classify
 if TYPE_CHECKING:
     from inspect_ai.model import ModelOutput
 
-FIRST_WAIT = {Kind.TRANSIENT: 0.5, Kind.UNREACHABLE: 0.5, Kind.RATE_LIMIT: 2.0}  # seconds, doubled each time
+# Seconds, doubled each time.
+FIRST_WAIT = {Kind.TRANSIENT: 0.5, Kind.MALFORMED: 0.5, Kind.UNREACHABLE: 0.5, Kind.RATE_LIMIT: 2.0}
 LONGEST_BACKOFF = 60.0
 LONGEST_RETRY_AFTER = 600.0
 # The first request goes alone for this long, which is ample for a wrong key or name to be turned away.
@@ -37,10 +38,19 @@ _ADVICE = {
     Kind.ACCOUNT: "Check the API key and the account's credit",
     Kind.UNKNOWN_MODEL: "Check the model's name, the base URL, and that the key may use this model",
     Kind.UNREACHABLE: "Check the base URL, and that the server is running",
+    Kind.MALFORMED: "Check the base URL, which usually ends in /v1",
     Kind.REJECTED: "Check the model's name and the generation settings",
 }
 
 logger = logging.getLogger(__name__)
+
+
+Request = Callable[[], Awaitable["ModelOutput"]]
+
+
+class Reply(NamedTuple):
+    output: "ModelOutput"
+    attempt: Attempt
 
 
 class RequestError(Exception):
@@ -48,7 +58,10 @@ class RequestError(Exception):
 
 
 class Client:
-    """Once `halted`, it starts no request. Those in flight are paid for, so they finish."""
+    """Once `halted`, it starts no request. Those in flight are paid for, so they finish.
+
+    `proven` says that these settings got answers in an earlier command.
+    """
 
     def __init__(
         self,
@@ -58,16 +71,18 @@ class Client:
         budget: Budget,
         on_failure: Callable[[TrialId, Failure], None],
         seed: int | None = None,
+        proven: bool = False,
     ) -> None:
         self.spec = spec
         self.connections = providers.connections(spec, limits)
         self.fatal: EndpointError | None = None
         self.retries = 0
         self._role = role
+        self._proven = proven
         self._limits = limits
         self._budget = budget
         self._on_failure = on_failure
-        self._model = providers.open_model(spec, limits, seed=seed)
+        self.model = providers.open_model(spec, limits, seed=seed)
         self._price = pricer(spec)
         self._in_process = providers.is_in_process(spec)
         self._started = self._answered = self._reached = False
@@ -85,6 +100,10 @@ class Client:
 
     async def ask(self, trial: TrialId, prompt: str, *, check: bool = False) -> Attempt:
         """The reply, or `RequestError`. A `check` is retried less, and a rejection of it is fatal."""
+        return (await self.send(trial, lambda: providers.generate(self.model, prompt), check=check)).attempt
+
+    async def send(self, trial: TrialId, request: Request, *, check: bool = False) -> Reply:
+        """As `ask`, for any request to this client's model."""
         await self._wait_for_first()
         retries = 0 if self._in_process else self._limits.max_retries
         retries = min(retries, TRIES_TO_CONNECT - 1) if check else retries
@@ -92,15 +111,15 @@ class Client:
             for retry in range(retries + 1):
                 if reason := self.halted:
                     raise RequestError(reason)
-                result = await self._request(prompt)
-                if result.usage:
-                    self._budget.add(result.usage)
-                if isinstance(result, Attempt):
+                result = await self._request(request)
+                if usage := result.attempt.usage if isinstance(result, Reply) else result.usage:
+                    self._budget.add(usage)
+                if isinstance(result, Reply):
                     self._answered = self._reached = True
                     self._failed_in_a_row = 0
                     return result
                 message = printable(
-                    redact(result.message, [self._model.api.api_key, *self.spec.secrets])[:LONGEST_MESSAGE]
+                    redact(result.message, [self.model.api.api_key, *self.spec.secrets])[:LONGEST_MESSAGE]
                 )
                 fault = replace(result, message=message)
                 self._on_failure(trial, Failure(self._role, message, fault.usage))
@@ -119,7 +138,7 @@ class Client:
         raise RequestError(message)
 
     async def close(self) -> None:
-        await self._model.api.aclose()
+        await self.model.api.aclose()
 
     async def _wait_for_first(self) -> None:
         if self._started and not self._first_done.is_set() and not self._in_process:
@@ -127,32 +146,39 @@ class Client:
             self._first_done.set()
         self._started = True
 
-    async def _request(self, prompt: str) -> Attempt | Fault:
+    async def _request(self, request: Request) -> Reply | Fault:
         started = time.monotonic()
         try:
             async with asyncio.timeout(None if self._in_process else self._limits.timeout):
-                output = await providers.generate(self._model, prompt)
+                output = await request()
         except TimeoutError:
             return Fault(Kind.TRANSIENT, f"no reply within --timeout {self._limits.timeout:g} s")
         except Exception as error:
-            fault = classify(error, self._model.api)
+            fault = classify(error, self.model.api)
             return replace(fault, kind=Kind.REJECTED) if self._in_process else fault
-        return self._read(output, round(time.monotonic() - started, 3))
+        result = self._read(output, round(time.monotonic() - started, 3))
+        return Reply(output, result) if isinstance(result, Attempt) else result
 
     def _read(self, output: "ModelOutput", seconds: float) -> Attempt | Fault:
         usage = self._usage(output)
         text = output.completion if output.choices else ""
+        calls_tools = bool(output.choices and output.message.tool_calls)
         stop = _STOPS.get(output.stop_reason, Stop.FINISHED) if output.choices else Stop.FINISHED
         # Inspect's provider for local models never says why it stopped.
-        limit = self._model.config.max_tokens
+        limit = self.model.config.max_tokens
         if self._in_process and usage and limit and (usage.output_tokens or 0) >= limit:
             stop = Stop.MAX_TOKENS
+        if output.choices and any(getattr(part, "refusal", None) for part in output.message.content):
+            stop = Stop.FILTERED
+        if stop is Stop.CONTEXT_FULL and usage is None and not (self._answered or self._proven):
+            # Until some request has fitted, the likelier cause is a --max-tokens that leaves no room for any prompt.
+            return Fault(Kind.REJECTED, text)
         if stop in (Stop.FILTERED, Stop.CONTEXT_FULL) and usage is None:
             # The request was turned away unbilled, and the text is the provider's message, not the model's.
             return Attempt(None, stop, FREE, seconds)
-        if stop is Stop.FINISHED and (output.error or not text.strip()):
+        if stop is Stop.FINISHED and (output.error or not (text.strip() or calls_tools)):
             return Fault(Kind.TRANSIENT, output.error or "the reply was empty", usage=usage)
-        key = self._model.api.api_key
+        key = self.model.api.api_key
         if key and len(key) >= SHORTEST_ECHOED_KEY:
             text = text.replace(key, "(hidden)")
         return Attempt(text, stop, usage or Usage(), seconds)
@@ -179,7 +205,9 @@ class Client:
             return False
         if fault.kind is Kind.REJECTED:
             self._rejected += 1
-            return check or self._rejected >= REJECTIONS_TO_STOP
+            return check or (self._rejected >= REJECTIONS_TO_STOP and not self._proven)
+        if fault.kind is Kind.MALFORMED:
+            return check and final
         return fault.kind is Kind.UNKNOWN_MODEL or (not self._reached and final)
 
     async def _pause(self, trial: TrialId, fault: Fault, retry: int) -> bool:

@@ -1,7 +1,7 @@
 """What a call costs, and whether the run may spend more."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from benchside.core.errors import InputError
@@ -62,10 +62,17 @@ def _listed(spec: ModelSpec) -> Pricer | None:
     return price
 
 
-def require_price(spec: ModelSpec, flag: str) -> None:
+def with_price(usage: Usage, price: Pricer | None) -> Usage:
+    """A stored call that had no price when it was made, at the price that is known now."""
+    if usage.cost_usd is not None or price is None or usage.input_tokens is None or usage.output_tokens is None:
+        return usage
+    return replace(usage, cost_usd=price(Tokens(usage.input_tokens, usage.output_tokens)))
+
+
+def require_price(spec: ModelSpec, flag: str, limit: str = "--max-cost") -> None:
     if pricer(spec) is None:
         raise InputError(
-            f"--max-cost cannot be kept, because {spec.name} has no listed price. "
+            f"{limit} cannot be kept, because {spec.name} has no listed price. "
             f"Pass {flag} IN,OUT in dollars per million tokens."
         )
 

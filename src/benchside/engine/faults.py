@@ -16,12 +16,15 @@ _BAD_KEY = re.compile(
 )
 _NO_CREDIT = re.compile(r"insufficient[ _](?:quota|balance|credit)|credit balance", re.I)
 _BAD_MODEL = re.compile(
-    r"model.{0,120}(?:not[ _](?:found|exist)|not a valid)|(?:invalid|unknown|no such|not a valid)[ _]model", re.I
+    r"model.{0,120}(?:not[ _](?:found|exist)|not a valid)|(?:invalid|unknown|no such|not a valid)[ _]model"
+    r"|is pinned to",
+    re.I,
 )
 
 
 class Kind(Enum):
     TRANSIENT = auto()
+    MALFORMED = auto()  # a reply that is not a completion
     RATE_LIMIT = auto()
     UNREACHABLE = auto()  # nothing listens at the address
     REJECTED = auto()  # this request will never succeed
@@ -41,9 +44,11 @@ def classify(error: Exception, api: "ModelAPI") -> Fault:
     chain = list(_causes(error))
     status = next(filter(None, map(_status, chain)), None)
     message = " ".join(f"{f'HTTP {status}' if status else type(error).__name__}: {error}".split())
-    # The OpenAI SDK keeps the error's code apart from its message.
-    if isinstance(code := getattr(error, "code", None), str) and code not in message:
-        message = f"{message} ({code})"
+    # The OpenAI SDK leaves the error's code out of its message, and all of a body that is not in OpenAI's shape.
+    body = getattr(error, "body", None)
+    for detail in (getattr(error, "code", None), body.get("detail") if isinstance(body, dict) else body):
+        if isinstance(detail, str) and (detail := " ".join(detail.split())) not in message:
+            message = f"{message} ({detail})"
     decision = api.should_retry(error)
     if status in (401, 402) or (status and status < 500 and (_BAD_KEY.search(message) or _NO_CREDIT.search(message))):
         kind = Kind.ACCOUNT
@@ -56,7 +61,8 @@ def classify(error: Exception, api: "ModelAPI") -> Fault:
     elif any(type(part).__name__ in ("ConnectError", "ClientConnectorError", "ConnectTimeout") for part in chain):
         kind, message = Kind.UNREACHABLE, f"{message} ({chain[-1]})"
     else:
-        kind = Kind.TRANSIENT  # includes a reply that is not JSON, or not a completion
+        garbled = isinstance(error, ValueError | TypeError) or "non-ChatCompletion" in message
+        kind = Kind.MALFORMED if garbled else Kind.TRANSIENT
     return Fault(kind, message, getattr(decision, "retry_after", None))
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 CONNECTIONS = 16
 LOCAL_BATCH = 8
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _RICH_MARKUP = re.compile(r"\[/?(?:bold|blue|red|italic)[^\]]*\]")
 
 
@@ -37,6 +38,8 @@ def open_model(spec: ModelSpec, limits: RequestLimits, *, seed: int | None = Non
 
         try:
             settings, args = _in_process(spec, seed) if is_in_process(spec) else (spec.generation, dict(spec.args))
+            if spec.provider.startswith("openai-api/"):
+                args.setdefault("strict_tools", False)  # strict schemas cannot have optional arguments
             config = GenerateConfig(**settings, max_connections=connections(spec, limits))
             model = get_model(
                 spec.name, config=config, base_url=spec.base_url, api_key=_api_key(spec), memoize=False, **args
@@ -66,9 +69,19 @@ async def generate(model: "Model", prompt: str) -> "ModelOutput":
     from inspect_ai.model import ChatMessageUser
 
     result = await model.api.generate([ChatMessageUser(content=prompt)], [], "none", model.config.model_copy())
+    return output_of(result)
+
+
+def output_of(result: "ModelOutput | tuple[ModelOutput | Exception, Any]") -> "ModelOutput":
+    """A provider returns some of its errors instead of raising them."""
     output = result[0] if isinstance(result, tuple) else result
     if isinstance(output, Exception):
         raise output
+    # Inspect reports these reasons as "unknown", like that of a server which gives none.
+    response = result[1].response if isinstance(result, tuple) else None
+    for choice in (response or {}).get("choices") or ():
+        if choice.get("finish_reason") in _BROKEN_OFF:
+            output.error = f"the server broke off the reply ({choice['finish_reason']})"
     return output
 
 

@@ -40,8 +40,8 @@ class Engine:
     def retries(self) -> int:
         return sum(client.retries for client in self._clients)
 
-    def connect(self, spec: ModelSpec, role: Role, *, seed: int | None = None) -> Client:
-        self._clients.append(Client(spec, role, self.limits, self.budget, self._on_failure, seed))
+    def connect(self, spec: ModelSpec, role: Role, *, seed: int | None = None, proven: bool = False) -> Client:
+        self._clients.append(Client(spec, role, self.limits, self.budget, self._on_failure, seed, proven))
         return self._clients[-1]
 
     def ask_all(

@@ -7,8 +7,9 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from statistics import NormalDist
+from typing import Any
 
-from benchside.core.trials import Estimate
+from benchside.core.trials import Estimate, Trial
 
 Z = NormalDist().inv_cdf(0.975)
 _T_SMALL = (12.7062047, 4.3026527, 3.1824463, 2.7764451)
@@ -54,6 +55,10 @@ def mean_interval(scores: Iterable[tuple[Hashable, float]], *, lowest: float = 0
     mean = min(1.0, max(0.0, math.fsum(score for group in groups for score in group) / count))
     unit = wilson(mean, _effective_size(groups, count, mean))
     return Estimate(*(lowest + width * bound for bound in _bounds(unit)))
+
+
+def mean_score(trials: Iterable[Trial[Any]]) -> Estimate:
+    return mean_interval((trial.cluster, trial.grade.score or 0.0) for trial in trials)
 
 
 def _effective_size(groups: Sequence[Sequence[float]], count: int, mean: float) -> float:

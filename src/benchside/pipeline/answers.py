@@ -66,11 +66,15 @@ def _renamed(suite: Suite[Any], path: Path, fields: Mapping[str, str]) -> Table:
         if present:
             sources.setdefault(ours, present[0])
 
+    # A column that holds the responses cannot be the ground truth as well.
+    moved = {sources.get("response")}
+
     def rename(row: Row) -> Row:
-        kept = {name: cell for name, cell in row.cells.items() if name not in sources}
+        kept = {name: cell for name, cell in row.cells.items() if name not in sources and name not in moved}
         return Row(row.place, kept | {ours: row.cells[name] for ours, name in sources.items() if name in row.cells})
 
-    renamed = Table([*table.columns, *sources], [rename(row) for row in table.rows])
+    rows = [row for row in table.rows if row.cells.get("suite") == suite.name] or table.rows
+    renamed = Table([*(name for name in table.columns if name not in moved), *sources], [rename(row) for row in rows])
     if "response" not in renamed.columns and not any(suite.supplied_with(row.cells) for row in renamed.rows):
         names = " or ".join(f'"{name}"' for name in ("response", *suite.column_aliases.get("response", ())))
         raise InputError(f"{path}: no column {names} (found: {found}). Rename it, or pass --field response=NAME.")
@@ -97,7 +101,7 @@ def _joiner(suite: Suite[Any], path: Path, table: Table, dataset: Dataset[Any]) 
         if (case := cases.get(id_key(_id(row)))) is None:
             problem = f'{suite.name} has no item "{_id(row)}" in --data' if _id(row) else "the id is empty"
             raise InputError(f"{row.place}: {problem}. Its ids look like {dataset.cases[0].item.id}.")
-        return case
+        return suite.join(case, row.cells)
 
     return join
 

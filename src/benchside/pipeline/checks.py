@@ -2,15 +2,20 @@
 
 import os
 import platform
+import shutil
 from collections.abc import Iterator
 from importlib.metadata import version
 
 from benchside.core import extras
+from benchside.core.agents import AGENTS
 from benchside.core.cache import cache_dir, data_dir
 from benchside.core.downloads import is_intact
 from benchside.core.suite import Check
 from benchside.core.version import __version__
+from benchside.engine.programs import program_for
 from benchside.pipeline.catalog import benchmarks
+from benchside.sandbox import backends
+from benchside.sandbox.layout import built_environment
 
 _KEYS = {
     "OPENAI_API_KEY": "openai/",
@@ -22,7 +27,7 @@ _KEYS = {
 
 def all_checks() -> list[Check]:
     versions = f"Benchside {__version__}, Inspect {version('inspect-ai')}, Python {platform.python_version()}"
-    return [Check("versions", True, versions), _cache(), *_extras(), *_keys(), *_data()]
+    return [Check("versions", True, versions), _cache(), *_extras(), *_sandboxes(), *_keys(), *_data()]
 
 
 def _cache() -> Check:
@@ -43,6 +48,22 @@ def _extras() -> Iterator[Check]:
         cuda, apple = torch.cuda.is_available(), torch.backends.mps.is_available()
         device = torch.cuda.get_device_name() if cuda else "Apple's GPU" if apple else "the CPU; no GPU was found"
         yield Check("device", True, f"local models run on {device}")
+
+
+def _sandboxes() -> Iterator[Check]:
+    for backend, advice in backends.HOW_TO_GET.items():
+        problem = backends.problem(backend)
+        yield Check(f"sandbox {backend}", not problem, f"{problem}. {advice}" if problem else "available")
+    processes = "do not hold for root" if os.getuid() == 0 else "hold"
+    yield Check(
+        "sandbox limits", os.getuid() != 0, f"time, memory, disk and output hold; limits on processes {processes}"
+    )
+    built = built_environment()
+    yield Check("analysis environment", built.is_dir(), str(built) if built.is_dir() else "Run: benchside env create")
+    for agent in AGENTS:
+        if program := program_for(agent):
+            found = shutil.which(program.command[0])
+            yield Check(f"agent {agent}", bool(found), found or f"Run: {program.install}")
 
 
 def _keys() -> Iterator[Check]:

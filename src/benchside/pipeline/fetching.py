@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchside.core.cache import data_dir, offline
+from benchside.core.cache import data_dir, offline, user_path
 from benchside.core.downloads import RemoteFile, download, is_intact
 from benchside.core.errors import InputError
-from benchside.core.suite import Benchmark, Dataset, Suite
+from benchside.core.suite import AgentSuite, Benchmark, Dataset, Suite
+from benchside.core.trials import Case
 from benchside.pipeline.catalog import find_benchmark
 
 STARTER = "starter"
@@ -36,8 +37,10 @@ def fetch(benchmark: Benchmark, files: Sequence[RemoteFile], mirror: str | None 
             f"{needed[0].name} is not in {folder}, and BENCHSIDE_OFFLINE is set. Name a local copy with --data, or "
             f"run `benchside fetch {benchmark.name}` where there is a network."
         )
-    size = sum(file.size for file in needed) / 1e6
-    logger.warning("Fetching %.1f MB of %s into %s.\nLicence: %s.", size, benchmark.name, folder, benchmark.licence)
+    size = f"{sum(file.size or 0 for file in needed) / 1e6:.1f} MB"
+    if any(file.size is None for file in needed):
+        size = f"{len(needed)} files ({benchmark.unpinned_size})"
+    logger.warning("Fetching %s of %s into %s.\nLicence: %s.", size, benchmark.name, folder, benchmark.licence)
     for file in needed:
         urls = [f"{mirror}/{benchmark.name}/{file.name}", f"{mirror}/{file.name}"] if mirror else [file.url]
         download(file, folder, urls)
@@ -53,9 +56,26 @@ def load_dataset(suite: Suite[Any], data: str | Path | None, prompts: str | Path
         if benchmark.starter is None:
             raise InputError(f"{benchmark.name} has no starter set. Leave out --data, or name a folder.")
         folder = benchmark.starter
-    elif not (folder := Path(data).expanduser()).exists():
+    elif not (folder := user_path(data)).exists():
         raise InputError(f"--data {data}: no such file or folder. Name a local copy, or use --data starter.")
-    dataset = suite.load(folder, prompts=None if prompts is None else Path(prompts).expanduser(), seed=seed)
+    dataset = suite.load(folder, prompts=None if prompts is None else user_path(prompts), seed=seed)
+    dataset = replace(dataset, folder=folder if folder.is_dir() else folder.parent)
     if benchmark.starter and folder.resolve() == benchmark.starter.resolve():
         return replace(dataset, data_notes=[STARTER_NOTE, *dataset.data_notes])
     return dataset
+
+
+def input_files(
+    suite: AgentSuite[Any], cases: Sequence[Case[Any]], folder: Path, mirror: str | None = None
+) -> dict[str, Path]:
+    """The data files that these cases' workspaces need, by name. Only the cache's own copy is added to by fetching."""
+    names = list(dict.fromkeys(case.item.workspace.inputs for case in cases if case.item.workspace))
+    benchmark = find_benchmark(suite.name)
+    if folder == data_dir(benchmark.name):
+        fetch(benchmark, [suite.input_file(name) for name in names], mirror)
+    if absent := [name for name in names if not (folder / name).is_file()]:
+        raise InputError(
+            f"{folder} lacks {len(absent)} of the {len(names)} data files that these items need, such as {absent[0]}. "
+            "Add them, choose other items with --only, or leave out --data to have them fetched."
+        )
+    return {name: folder / name for name in names}

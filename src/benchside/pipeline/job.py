@@ -1,6 +1,8 @@
 """One command's hold on a run folder: its plan, its judge and the money spent."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -9,14 +11,15 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from benchside.core import extras
+from benchside.core.cache import user_path
 from benchside.core.errors import BenchsideError, InputError
 from benchside.core.manifest import Manifest
-from benchside.core.runfolder import Planned, RunFolder
+from benchside.core.runfolder import Planned, Role, RunFolder
 from benchside.core.settings import ModelRecord, ModelSpec, RequestLimits
 from benchside.core.suite import Suite
 from benchside.core.trials import Case, TrialId
 from benchside.engine.baselines import is_baseline
-from benchside.engine.costs import Budget, require_price
+from benchside.engine.costs import Budget, pricer, require_price, with_price
 from benchside.pipeline.progress import Progress
 from benchside.pipeline.summary import Summary, billed, summarise
 
@@ -25,6 +28,9 @@ if TYPE_CHECKING:
     from benchside.engine.session import Engine
 
 Plan = Mapping[str, Sequence[Planned]]
+NO_JUDGE = "none"
+
+logger = logging.getLogger(__name__)
 
 
 class Job:
@@ -35,6 +41,7 @@ class Job:
     ) -> None:
         self.folder, self.suites, self.limits = folder, suites, limits
         self.plan: Plan = {}
+        self.models: dict[Role, ModelSpec] = {}
         self.judge: ModelJudge | None = None
         self._show, self._stack = show, stack
 
@@ -43,8 +50,9 @@ class Job:
         from benchside.engine.session import Engine
 
         budget = Budget(self.limits.max_cost)
-        for _, _, usage in billed(self.folder, self.folder.attempts() if not self.folder.manifest().answers else {}):
-            budget.add(usage)
+        prices = {role: pricer(spec) for role, spec in self.models.items()}
+        for _, role, usage in billed(self.folder, {} if self.folder.manifest().answers else self.folder.attempts()):
+            budget.add(with_price(usage, prices.get(role)))
         return self._stack.enter_context(Engine(self.limits, budget, self.folder.add_failure))
 
     def trials(self, suite: str) -> Iterator[tuple[TrialId, Case[Any]]]:
@@ -60,6 +68,8 @@ class Job:
                 f"{self.folder.path} holds a run with other settings: {'; '.join(differences)}. "
                 "Go back to them, or choose a new --out."
             )
+        if not stored and self.folder.exists and self.folder.manifest().differences(wanted):
+            self.folder.set_aside_spending()
         self.folder.write_manifest(stored or wanted)
         self.folder.write_plan(plan)
         self.plan = plan
@@ -71,7 +81,12 @@ class Job:
         """
         judged = [name for name, suite in self.suites.items() if suite.uses_judge]
         manifest = self.folder.manifest()
+        if spec and spec.name == NO_JUDGE:
+            self.folder.write_manifest(replace(manifest, judge=None))
+            return
         spec = spec or (_recorded(manifest.judge) if manifest.judge else None)
+        if not spec and (spec := default_judge(self.suites.values())):
+            logger.warning("The judge is %s, for answers that need one. --judge %s turns it off.", spec.name, NO_JUDGE)
         if not spec or not judged:
             return
         if is_baseline(spec.name):
@@ -80,6 +95,7 @@ class Job:
             require_price(spec, "--judge-price")
         from benchside.engine.judging import ModelJudge
 
+        self.models["judge"] = spec
         judge = ModelJudge(spec, self.engine, self.folder)
         if check or (self.other_judge(spec) and not judge.has_replies):
             judge.check(judged[0])
@@ -102,8 +118,8 @@ class Job:
                 return ""
             budget = engine.budget
             cost = f"${budget.spent:.4f}{'+' if budget.unknown else ''}"
-            cost = "cost unknown" if budget.unknown and not budget.spent else cost
-            return f"{cost}, {engine.retries} retries" if engine.retries else cost
+            cost = cost if budget.spent else "cost unknown" if budget.unknown else ""
+            return ", ".join(filter(None, [cost, f"{engine.retries} retries" if engine.retries else ""]))
 
         return Progress(label, total, done, status, show=self._show)
 
@@ -121,7 +137,7 @@ def open_job(
     for suite in suites.values():
         if suite.extra:
             extras.require(suite.extra, f"Grading {suite.name}")
-    folder = RunFolder(Path(path).expanduser())
+    folder = RunFolder(user_path(path))
     with folder.writing(), ExitStack() as stack:
         job = Job(folder, suites, limits or RequestLimits(), show, stack)
         try:
@@ -132,6 +148,13 @@ def open_job(
                 with suppress(BenchsideError):
                     job.summarise()
             raise
+
+
+def default_judge(suites: Iterable[Suite[Any]]) -> ModelSpec | None:
+    """The judge that these suites agree on, if its provider's key is set."""
+    names = {suite.default_judge for suite in suites if suite.uses_judge}
+    name = names.pop() if len(names) == 1 else None
+    return ModelSpec(name) if name and os.environ.get(f"{ModelSpec(name).provider.upper()}_API_KEY") else None
 
 
 def _recorded(judge: ModelRecord) -> ModelSpec:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from benchside.core import extras
+from benchside.core.cache import user_path
 from benchside.core.journal import as_mapping
 from benchside.core.runfolder import RunFolder
 from benchside.core.trials import Usage
@@ -19,7 +20,7 @@ def load_run(run: str | Path) -> "pandas.DataFrame":
     extras.require("tables", "load_run")
     import pandas
 
-    folder = RunFolder(Path(run).expanduser())
+    folder = RunFolder(user_path(run))
     manifest = folder.manifest()
     suites = find_suites(manifest.suites)
     plan, attempts, grades = folder.plan(suites), folder.attempts(), folder.grades()
@@ -39,6 +40,8 @@ def load_run(run: str | Path) -> "pandas.DataFrame":
                     "response": attempt and attempt.response,
                     "stop_reason": attempt and attempt.stop_reason.value,
                     "seconds": attempt and attempt.seconds,
+                    "flags": list(trial.case.flags),
+                    **(as_mapping(attempt.episode) if attempt and attempt.episode else {}),
                     **as_mapping(attempt.usage if attempt else Usage()),
                 }
             )

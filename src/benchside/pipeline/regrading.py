@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from benchside.core.cache import user_path
 from benchside.core.runfolder import RunFolder
 from benchside.core.settings import ModelSpec, RequestLimits, as_spec
 from benchside.pipeline.catalog import find_suites
@@ -21,7 +22,7 @@ def regrade(
 
     It needs only the folder. The model is not asked again, nor the judge for anything that it has already answered.
     """
-    suites = find_suites(RunFolder(Path(run).expanduser()).manifest().suites)
+    suites = find_suites(RunFolder(user_path(run)).manifest().suites)
     with open_job(run, suites, limits, progress) as job:
         job.plan = job.folder.plan(suites)
         job.appoint(as_spec(judge) if judge else None, check=False)

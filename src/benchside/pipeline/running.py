@@ -5,19 +5,26 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from benchside.core.agents import AgentRecord, AgentSpec
 from benchside.core.errors import InputError
 from benchside.core.manifest import Manifest, SuiteRecord
 from benchside.core.runfolder import Planned
 from benchside.core.settings import ModelSpec, RequestLimits, as_spec, check_at_least
-from benchside.core.suite import Dataset, Suite
-from benchside.core.trials import Attempt, Case, TrialId
+from benchside.core.suite import AgentSuite, Dataset, Suite
 from benchside.engine import baselines
 from benchside.engine.costs import require_price
 from benchside.pipeline import selection
+from benchside.pipeline.attempting import (
+    attempt_baseline,
+    attempt_model,
+    attempt_solutions,
+    pending_trials,
+    sandbox_plans,
+)
 from benchside.pipeline.catalog import find_suites
 from benchside.pipeline.fetching import load_dataset
 from benchside.pipeline.grading import grade_run
-from benchside.pipeline.job import Job, open_job
+from benchside.pipeline.job import open_job
 from benchside.pipeline.summary import Summary
 
 logger = logging.getLogger(__name__)
@@ -29,6 +36,7 @@ def run(
     model: str | ModelSpec,
     out: str | Path,
     judge: str | ModelSpec | None = None,
+    agent: str | AgentSpec | None = None,
     data: str | Path | None = None,
     prompts: str | Path | None = None,
     only: str | Iterable[str] | None = None,
@@ -39,6 +47,8 @@ def run(
     progress: bool = True,
 ) -> Summary:
     """Put the suites to a model and return the content of `out/summary.json`. The same call again resumes.
+
+    `agent` works on the suites whose items come with data; it defaults to the built-in one.
 
     Raises `BenchsideError` for bad input, or a model or judge that cannot be used. Trials that failed do not raise:
     the summary's `complete` is then false.
@@ -59,24 +69,51 @@ def run(
     if limit:
         cases = {name: selection.sample(some, limit, seed) for name, some in cases.items()}
     records = {name: _record(chosen[name], datasets[name], len(some)) for name, some in cases.items()}
-    manifest = Manifest(spec.record(), records, only=ids, limit=limit, repeats=repeats, seed=seed)
+
+    agent_spec = AgentSpec(agent or "builtin") if not isinstance(agent, AgentSpec) else agent
+    with_data = {name: suite for name in cases if isinstance(suite := chosen[name], AgentSuite)}
+    if agent and agent_spec.name != "none" and not with_data:
+        raise InputError(f"{', '.join(cases)} has no work for an agent. Leave out --agent and the sandbox's options.")
+    folders = {name: folder for name in with_data if agent_spec.name != "none" and (folder := datasets[name].folder)}
+    solutions = _solutions(with_data, cases, folders) if folders and spec.name == baselines.REFERENCE else {}
+    if is_baseline:
+        if agent_spec.name not in ("builtin", "none"):
+            raise InputError(f"{spec.name} cannot drive the agent {agent_spec.name}. Name a model.")
+        folders = {name: folders[name] for name, _ in solutions}
+    elif folders and agent_spec.cost_limit is not None:
+        require_price(spec, "--price", "--cost-limit")
+    bench = None
+    if folders:
+        from benchside.pipeline.workspaces import set_up
+
+        bench = set_up(agent_spec, [with_data[name] for name in folders], [out, *folders.values()])
+        cases = {
+            name: [bench.flagged(case) for case in some] if name in folders else some for name, some in cases.items()
+        }
+    agent_record = bench.record if bench else AgentRecord("none") if with_data and not is_baseline else None
+    manifest = Manifest(spec.record(), records, agent=agent_record, only=ids, limit=limit, repeats=repeats, seed=seed)
 
     with open_job(out, {name: chosen[name] for name in cases}, limits, progress) as job:
+        job.models["model"] = spec
         job.begin(manifest, {name: [Planned(case, range(repeats)) for case in some] for name, some in cases.items()})
         if judge_spec and (other := job.other_judge(judge_spec)):
             raise InputError(
                 f"{out} holds a run with other settings: --judge was {other} and is now {judge_spec.label}. "
                 "To change the judge, use `benchside regrade`."
             )
-        pending = _pending(job)
+        pending = pending_trials(job)
+        plans = sandbox_plans(job, bench, pending, folders) if bench else {}
         job.appoint(judge_spec, check=bool(pending) and not is_baseline)
         if job.judge is None and (judged := [name for name, suite in job.suites.items() if suite.uses_judge]):
-            logger.warning("No --judge: answers to %s are kept for `benchside regrade`.", ", ".join(judged))
+            logger.warning(
+                "No --judge: answers to %s that need one are kept for `benchside regrade`.", ", ".join(judged)
+            )
         if is_baseline:
-            for trial, case in pending.items():
-                job.folder.add_attempt(trial, baselines.attempt(spec.name, chosen[trial.suite], case, trial, seed))
+            scripts = {trial: (solutions[trial.suite, trial.id], plan) for trial, plan in plans.items()}
+            attempt_solutions(job, scripts, agent_spec.time_limit)
+            attempt_baseline(job, spec.name, {t: case for t, case in pending.items() if t not in plans}, seed)
         elif pending:
-            _ask(job, spec, pending, seed)
+            attempt_model(job, spec, pending, seed, bench, plans)
         grade_run(job, again=False)
         return job.summarise()
 
@@ -93,24 +130,13 @@ def _ids(only: str | Iterable[str]) -> list[str]:
     return ids
 
 
-def _pending(job: Job) -> dict[TrialId, Case[Any]]:
-    """Trials that have failed before go last, so that a run of bad ones cannot keep stopping the rest."""
-    done = job.folder.attempts()
-    failed = {trial for trial, failure in job.folder.failures() if failure.role == "model"}
-    pending = [(trial, case) for suite in job.suites for trial, case in job.trials(suite) if trial not in done]
-    return dict(sorted(pending, key=lambda entry: entry[0] in failed))
-
-
-def _ask(job: Job, spec: ModelSpec, pending: Mapping[TrialId, Case[Any]], seed: int) -> None:
-    total = sum(len(entry.repeats) for entries in job.plan.values() for entry in entries)
-    done = total - len(pending)
-    # A resumed local model must not replay the random numbers that gave the earlier repeats.
-    client = job.engine.connect(spec, "model", seed=(seed + done) % 2**32)
-    with job.progress("Asking", total, done, paid=True) as progress:
-
-        def save(trial: TrialId, result: Attempt | Exception) -> None:
-            if isinstance(result, Attempt):
-                job.folder.add_attempt(trial, result)
-            progress.advance(failed=not isinstance(result, Attempt))
-
-        job.engine.ask_all(client, ((trial, case.item.prompt) for trial, case in pending.items()), save)
+def _solutions(
+    suites: Mapping[str, AgentSuite[Any]], cases: Mapping[str, selection.Cases], folders: Mapping[str, Path]
+) -> dict[tuple[str, str], str]:
+    """The reference solutions, by suite and id, of each suite that has one for every case."""
+    solutions: dict[tuple[str, str], str] = {}
+    for name, suite in suites.items():
+        scripts = {(name, case.item.id): suite.solution(case, folders[name]) for case in cases[name]}
+        if all(scripts.values()):
+            solutions |= {key: script for key, script in scripts.items() if script}
+    return solutions

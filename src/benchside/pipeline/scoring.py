@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchside.core.cache import cache_dir
+from benchside.core.cache import cache_dir, user_path
 from benchside.core.errors import InputError
 from benchside.core.journal import to_json
 from benchside.core.manifest import Manifest, SuiteRecord
@@ -16,7 +16,7 @@ from benchside.pipeline.answers import read_answers
 from benchside.pipeline.catalog import find_suites
 from benchside.pipeline.fetching import load_dataset
 from benchside.pipeline.grading import grade_run
-from benchside.pipeline.job import open_job
+from benchside.pipeline.job import default_judge, open_job
 from benchside.pipeline.summary import Summary
 
 logger = logging.getLogger(__name__)
@@ -31,20 +31,22 @@ def score(
     judge: str | ModelSpec | None = None,
     fields: Mapping[str, str] | None = None,
     name: str | None = None,
+    seed: int = 0,
     limits: RequestLimits | None = None,
     progress: bool = True,
 ) -> Summary:
     """Grade a benchmark's own result file, or a table of `id` and `response` joined to `data`.
 
     `fields` maps our column names to the file's. `name` labels the system that answered; it defaults to the file's
-    name. With `out`, the result is kept as a run folder.
+    name. `seed` gives the order of options that the answers' letters refer to.
+    With `out`, the result is kept as a run folder.
     """
     suites = find_suites(suite)
     if len(suites) > 1:
         raise InputError(f"A file holds answers to one suite. Name one of {', '.join(suites)}.")
     (chosen,) = suites.values()
-    path = Path(file).expanduser()
-    dataset = None if data is None else load_dataset(chosen, data, None, seed=0)
+    path = user_path(file)
+    dataset = None if data is None else load_dataset(chosen, data, None, seed)
     answers = read_answers(chosen, path, dataset, fields or {})
 
     notes = [*(dataset.data_notes if dataset else ()), *answers.notes]
@@ -55,9 +57,9 @@ def score(
     data_version = dataset.data_version if dataset else "in the answers file"
     available = len(dataset.cases) if dataset else None
     record = SuiteRecord(chosen.version, data_version, None, len(answers.plan), available, notes)
-    manifest = Manifest(ModelRecord(name or path.stem), {chosen.name: record}, answers=f"sha256:{content}")
+    manifest = Manifest(ModelRecord(name or path.stem), {chosen.name: record}, answers=f"sha256:{content}", seed=seed)
 
-    paid = judge is not None and chosen.uses_judge
+    paid = chosen.uses_judge and bool(judge or default_judge([chosen]))
     with _destination(out, manifest, paid) as folder, open_job(folder, suites, limits, progress) as job:
         job.begin(manifest, {chosen.name: answers.plan})
         saved = job.folder.attempts()

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
+from benchside.core.agents import AgentRecord
 from benchside.core.journal import as_mapping
 from benchside.core.manifest import FORMAT, Manifest
 from benchside.core.runfolder import Planned, Role, RunFolder
-from benchside.core.suite import Suite
+from benchside.core.suite import AgentSuite, Suite
 from benchside.core.trials import FREE, Attempt, Estimate, Grade, Outcome, Stop, Trial, TrialId, Usage
 from benchside.engine import baselines
 
@@ -25,12 +26,15 @@ class SuiteSummary(TypedDict):
     breakdown: dict[str, dict[str, dict[str, Any]]]
     usage: dict[str, float | None]
     judge_usage: NotRequired[dict[str, float | None]]
+    episodes: NotRequired[dict[str, Any]]
+    flags: NotRequired[dict[str, list[str]]]
     notes: list[str]
 
 
 class Summary(TypedDict):
     format: int
     model: str
+    agent: str | None
     judge: str | None
     complete: bool
     suites: dict[str, SuiteSummary]
@@ -69,7 +73,8 @@ def trials_of(
 
 def billed(folder: RunFolder, attempts: Mapping[TrialId, Attempt]) -> Iterator[tuple[TrialId, Role, Usage]]:
     """Every paid call: answers, judgments by any judge, and replies that had to be asked for again."""
-    yield from ((trial, "model", attempt.usage) for trial, attempt in attempts.items())
+    yield from ((trial, "model", attempt.usage) for trial, attempt in attempts.items() if not attempt.episode)
+    yield from ((trial, "model", usage) for trial, usage in folder.turns())
     yield from ((trial, "judge", judgment.usage) for trial, judgment in folder.judgments())
     yield from ((trial, failure.role, failure.usage) for trial, failure in folder.failures() if failure.usage)
 
@@ -88,10 +93,18 @@ def summarise(folder: RunFolder, suites: Mapping[str, Suite[Any]], plan: Mapping
             summary["judge_usage"] = _usage(spent[name, "judge"])
         stops = Counter(attempts[trial].stop_reason for trial in by_id if trial in attempts)
         summary["notes"] = [*_run_notes(name, manifest, stops), *summary["notes"]]
+        if manifest.agent and isinstance(suite, AgentSuite):
+            summary["notes"] += _agent_notes(manifest.agent)
+        if episodes := _episodes([attempts[trial] for trial in by_id if trial in attempts]):
+            summary["episodes"] = episodes
+        if flags := _flags(plan[name]):
+            summary["flags"] = flags
+            summary["notes"] += [f"Flagged, {flag}: {_some(ids)}." for flag, ids in flags.items()]
         summaries[name] = summary
     return {
         "format": FORMAT,
         "model": manifest.model.label,
+        "agent": manifest.agent.label if manifest.agent else None,
         "judge": manifest.judge.label if manifest.judge else None,
         "complete": all(summary["complete"] for summary in summaries.values()),
         "suites": summaries,
@@ -149,6 +162,38 @@ def _run_notes(suite: str, manifest: Manifest, stops: Mapping[Stop, int]) -> lis
     if cut := stops[Stop.MAX_TOKENS] + stops[Stop.CONTEXT_FULL]:
         notes.append(f"Replies cut off at the token limit: {cut}. They count as wrong in the strict scores.")
     return notes
+
+
+def _agent_notes(agent: AgentRecord) -> list[str]:
+    if agent.name == "none":
+        return ["No agent: the model saw the questions and none of the data."]
+    if agent.sandbox == "none":
+        return ["No sandbox: the agent could reach the network and this machine's files, the keys included."]
+    return [f"The agent could reach {', '.join(agent.allow_hosts)}."] if agent.allow_hosts else []
+
+
+def _episodes(attempts: Sequence[Attempt]) -> dict[str, Any] | None:
+    episodes = [attempt.episode for attempt in attempts if attempt.episode]
+    if not episodes:
+        return None
+    return {
+        "steps": sum(episode.steps for episode in episodes),
+        "tool_calls": sum(episode.tool_calls for episode in episodes),
+        "seconds": round(sum(attempt.seconds or 0 for attempt in attempts), 1),
+        "limits": dict(Counter(episode.limit for episode in episodes if episode.limit)),
+    }
+
+
+def _flags(plan: Sequence[Planned]) -> dict[str, list[str]]:
+    flags = defaultdict(list)
+    for entry in plan:
+        for flag in entry.case.flags:
+            flags[flag].append(entry.case.item.id)
+    return dict(sorted(flags.items()))
+
+
+def _some(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:3]) + (f" and {len(ids) - 3} more" if len(ids) > 3 else "")
 
 
 def _is_graded(grade: Grade) -> bool:

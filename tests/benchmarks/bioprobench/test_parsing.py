@@ -49,6 +49,9 @@ def test_a_model_that_corrects_itself_is_read_at_its_last_answer():
         ("The volumes fit.\nAnswer: True\n", True),
         ("The buffer is not right, so: false", False),
         ("[ANSWER_START]False", False),
+        (tagged("False because it is too hot"), False),
+        ("I cannot say that it is true", None),
+        ("Is the step true?", None),
         (tagged("True/False"), None),
         (tagged("True or False"), None),
         (tagged("untrue"), None),
@@ -86,7 +89,9 @@ def test_headings_and_chatter_are_not_steps():
         "Good luck!",
     ]
     assert parsing.step_lines(lines) == [2, 3, 4, 5]
-    assert parsing.step_lines(["Add buffer.", "Mix."]) == [0, 1]
+    assert parsing.step_lines(lines, matched=[1]) == [1, 2, 3, 4, 5]
+    assert parsing.step_lines(["Add buffer.", "Mix.", "- Note: wear gloves."]) == [0, 1, 2]
+    assert [parsing.is_list_entry(line) for line in ("1.5 mL tubes are best.", "1.5 Dry it.")] == [False, True]
 
 
 @given(replies)

@@ -107,10 +107,6 @@ def no_answer(response: str | None, wanted: str, details: Mapping[str, Any]) -> 
     return Grade(Outcome.UNPARSED, 0.0, f"The reply does not hold {wanted}.", details)
 
 
-def mean_score(trials: Iterable[Trial[Any]]) -> Estimate:
-    return mean_interval((trial.cluster, trial.grade.score or 0.0) for trial in trials)
-
-
 def mean_detail(trials: Iterable[Trial[Any]], name: str, *, failed: float = 0.0, lowest: float = 0.0) -> Estimate:
     """The mean of one detail, with `failed` for each trial that has no answer."""
     values = ((t.cluster, t.grade.details[name] if t.grade.outcome is Outcome.SCORED else failed) for t in trials)

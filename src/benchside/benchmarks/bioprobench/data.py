@@ -1,13 +1,12 @@
 """The four test files: where they come from, and reading their fields."""
 
-import ast
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from benchside.core.downloads import RemoteFile
 from benchside.core.errors import InputError
+from benchside.formats.cells import nested
 
 Record = Mapping[str, Any]
 
@@ -68,24 +67,6 @@ def label(record: Record) -> bool:
     if word in (0, "false", "f", "no", "n", "0"):
         return False
     raise BadRecord(f'"is_correct" must be true or false, not {_brief(value)}')
-
-
-def nested(value: Any) -> Any:
-    """A list or object that a CSV cell holds as JSON or in Python's notation; anything else unchanged."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            return python_literal(value) or value
-    return value
-
-
-def python_literal(source: str) -> Any:
-    """The value of a Python literal, or `None`."""
-    try:
-        return ast.literal_eval(source.strip())
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
-        return None
 
 
 def _present(record: Record, name: str) -> Any:

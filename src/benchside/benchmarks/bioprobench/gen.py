@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from random import Random
 
 from benchside.benchmarks.bioprobench import data, parsing, published
-from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, mean_detail, mean_score, no_answer, tagged
+from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, mean_detail, no_answer, tagged
 from benchside.benchmarks.bioprobench.generation.comparison import Comparison, Pair, compare
 from benchside.core.refusals import is_refusal
 from benchside.core.suite import Judge
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
+from benchside.formats.cells import nested
+from benchside.metrics.intervals import mean_score
 from benchside.metrics.matching import largest_matching
 from benchside.metrics.text import harmonic_mean
 
@@ -46,7 +48,7 @@ class Gen(ProtocolSuite[GenKey]):
     published_metrics = staticmethod(published.protocol_metrics)
 
     def read(self, record: data.Record) -> tuple[GenKey, Sequence[str]]:
-        output = data.nested(record.get("output"))
+        output = nested(record.get("output"))
         return GenKey(output if isinstance(output, str) else data.texts(record, "output")), ()
 
     def grade_reply(self, case: Case[GenKey], attempt: Attempt, judge: Judge | None) -> Grade:
@@ -100,7 +102,8 @@ def _grade(response: str, comparison: Comparison) -> Grade:
     unfinished_reasoning = "<think>" in published.final_part(response)
     if declined or unfinished_reasoning or not any(character.isalnum() for character in pair.generated):
         return no_answer(response, "a protocol", details)
-    matches = [comparison.matches[line] for line in parsing.step_lines(pair.lines)]
+    matched = [line for line, steps in enumerate(comparison.matches) if steps]
+    matches = [comparison.matches[line] for line in parsing.step_lines(pair.lines, matched)]
     covered = len(set().union(*matches))
     # Each reference step can be claimed once, so saying a right step again lowers precision.
     claimed = largest_matching(matches)

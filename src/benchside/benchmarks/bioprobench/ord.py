@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from random import Random
 
 from benchside.benchmarks.bioprobench import data, parsing, published
-from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, mean_detail, mean_score, no_answer, tagged
+from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, mean_detail, no_answer, tagged
 from benchside.core.suite import Judge
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
+from benchside.metrics.intervals import mean_score
 from benchside.metrics.ranking import kendall_tau, positions
 
 

@@ -2,17 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from benchside.benchmarks.bioprobench.data import python_literal
 from benchside.benchmarks.bioprobench.published import END, START, blocks, final_part
+from benchside.formats.cells import python_literal
 
 _PERCENT = re.compile(r"(?:confidence\W{0,3})?(\d{1,3}(?:\.\d+)?)\s*(%?)", re.IGNORECASE)
 _FENCE = re.compile(r"^```[a-z]*|^`|`+$")
 _VERDICT = re.compile(r"(?<![^\W_])(true|false)(?![^\W_])")
-_NEGATION = re.compile(r"(?:\bnot|n['’]t|\bnever|\bneither)\b")
-_LIST_ENTRY = re.compile(r"[-*•+]\s+\S|[*_]*(?:step\s*\d+|\(?\d+(?:\.\d+)*[.):]|\d+(?:\.\d+)+\s)", re.IGNORECASE)
+_NEGATION = re.compile(r"(?:\bnot|n['’]t|\bcannot|\bnever|\bneither|\bfar from|\bhardly|\bwhether|\bif)\b")
+_RUNS_ON = re.compile(r"(?! (?:because|as|since|due)\b)[ -]?[^\W_]")
+_LIST_ENTRY = re.compile(
+    r"[-*•+]\s+\S|[*_]*(?:step\s*\d+|\(?\d+(?:\.\d+)*[.):](?!\d)|\d+(?:\.\d+)+\s+(?-i:[A-Z][a-z]))", re.IGNORECASE
+)
 
 
 class Choice(NamedTuple):
@@ -92,8 +95,8 @@ def verdict(response: str) -> bool | None:
     found = list(_VERDICT.finditer(text))
     if len({match[1] for match in found}) != 1:
         return None
-    opens = not re.search(r"[^\W_]", text[: found[0].start()]) and not re.match(r"[ -]?[^\W_]", text[found[0].end() :])
-    closes = not re.search(r"[^\W_]", text[found[-1].end() :])
+    opens = not re.search(r"[^\W_]", text[: found[0].start()]) and not _RUNS_ON.match(text, found[0].end())
+    closes = not re.search(r"[^\W_]|\?", text[found[-1].end() :])
     clause = re.split(r"[.,;:!\n]", text[: found[-1].start()])[-1]
     return found[0][1] == "true" if opens or (closes and not _NEGATION.search(clause)) else None
 
@@ -102,6 +105,7 @@ def is_list_entry(line: str) -> bool:
     return _LIST_ENTRY.match(line) is not None
 
 
-def step_lines(lines: Sequence[str]) -> list[int]:
-    """Which lines are steps: the numbered or bulleted ones if there are any, so that headings and chatter are not."""
-    return [number for number, line in enumerate(lines) if is_list_entry(line)] or list(range(len(lines)))
+def step_lines(lines: Sequence[str], matched: Collection[int] = ()) -> list[int]:
+    """Which lines are steps. Where half or more form a list, the rest are headings and chatter unless `matched`."""
+    entries = {number for number, line in enumerate(lines) if is_list_entry(line)}
+    return sorted(entries | set(matched)) if 2 * len(entries) >= len(lines) else list(range(len(lines)))

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from benchside.benchmarks.bioprobench.data import BadRecord, Record, label, nested, text, texts
+from benchside.benchmarks.bioprobench.data import BadRecord, Record, label, text, texts
 from benchside.benchmarks.bioprobench.published import final_part
 from benchside.core.downloads import file_sha256
 from benchside.core.errors import InputError
 from benchside.core.prompts import digest, fill, placeholders, quote
+from benchside.formats.cells import nested
 from benchside.formats.text import read_text
 
 TASKS = ("PQA", "ORD", "ERR", "GEN", "REA-ERR", "REA-GEN")

@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from benchside.benchmarks.bioprobench.data import python_literal
+from benchside.formats.cells import python_literal
 from benchside.metrics.ranking import concordant_pairs, positions
 from benchside.metrics.text import harmonic_mean
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from benchside.benchmarks.bioprobench import parsing, published
-from benchside.benchmarks.bioprobench.base import mean_score, no_answer, tagged
+from benchside.benchmarks.bioprobench.base import no_answer, tagged
 from benchside.benchmarks.bioprobench.err import Err, ErrKey, grade_verdict, step_texts
 from benchside.benchmarks.bioprobench.prompting import judge_prompt
 from benchside.core.suite import Judge, JudgeError
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Outcome, Stop, Trial
 from benchside.metrics.classification import Call, balanced_accuracy
+from benchside.metrics.intervals import mean_score
 
 JUDGMENT = "llm_judge"
 

@@ -1,0 +1,14 @@
+"""BixBench: questions that an agent answers by analysing a study's data (Mitchener et al., arXiv:2503.00096)."""
+
+from benchside.benchmarks.bixbench.choice import Choice, ChoiceWithRefusal
+from benchside.benchmarks.bixbench.data import STARTER
+from benchside.benchmarks.bixbench.open_answer import OpenAnswer
+from benchside.core.suite import Benchmark
+
+BENCHMARK = Benchmark(
+    name="bixbench",
+    licence="Apache-2.0; not for training models. The studies' data may have terms of its own",
+    suites=(OpenAnswer(), Choice(), ChoiceWithRefusal()),
+    starter=STARTER,
+    unpinned_size="up to a few hundred MB each, and 5.9 GB for all 59",
+)

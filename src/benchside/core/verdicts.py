@@ -1,0 +1,32 @@
+"""Reading a judge's reply: a JSON object with `reasoning` and a `verdict` of `pass`, `fail` or `unknown`."""
+
+import json
+import re
+from typing import NamedTuple
+
+VERDICTS = ("pass", "fail", "unknown")
+_OBJECT_START = re.compile(r'\{\s*"')
+_MOST_OBJECTS = 100
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    reasoning: str
+
+
+def read_verdict(reply: str) -> Verdict | None:
+    """Text or a code fence around the object is allowed. Two objects that disagree give no verdict."""
+    text, found, position = reply.rpartition("</think>")[2], [], 0
+    decoder = json.JSONDecoder(strict=False)
+    for _ in range(_MOST_OBJECTS):
+        if not (start := _OBJECT_START.search(text, position)):
+            break
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            position = start.end()
+            continue
+        fields = {name.lower(): content for name, content in value.items()}
+        if (verdict := str(fields.get("verdict")).strip().lower()) in VERDICTS:
+            found.append(Verdict(verdict, str(fields.get("reasoning") or "")))
+    return found[-1] if len({entry.verdict for entry in found}) == 1 else None

@@ -1,0 +1,1 @@
+"""Agent episodes, each run as an Inspect sample. Importing a module here imports Inspect."""

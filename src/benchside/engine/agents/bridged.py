@@ -1,0 +1,28 @@
+"""Running a command-line agent inside the sandbox, with Inspect's bridge carrying its model calls out."""
+
+from inspect_ai.agent import AgentState, sandbox_agent_bridge
+from inspect_ai.log import transcript
+from inspect_ai.util import ExecResult, sandbox
+
+from benchside.core.prompts import fill
+from benchside.engine.programs import BRIDGE_ENV, BRIDGE_PORT, Program
+
+_WAIT_FOR_BRIDGE = (
+    f'for _ in $(seq 600); do (: </dev/tcp/127.0.0.1/{BRIDGE_PORT}) 2>/dev/null && exec "$@"; sleep 0.1; done; '
+    "echo 'The model bridge did not start.' >&2; exit 127"
+)
+
+
+async def solve(program: Program, prompt: str, settings: dict[str, str], state: AgentState) -> ExecResult[str]:
+    """`settings` fill the other placeholders in the program's arguments."""
+    box = sandbox()
+    for name, content in program.files.items():
+        await box.exec(["sh", "-c", 'mkdir -p "$(dirname "$HOME/$1")" && cat >"$HOME/$1"', "sh", name], content)
+    arguments = [fill(argument, {**settings, "prompt": prompt}) for argument in program.arguments]
+    piped = None if any("{prompt}" in argument for argument in program.arguments) else prompt
+    # The bridge withholds the providers' own search and code tools unless it is told otherwise.
+    async with sandbox_agent_bridge(state, port=BRIDGE_PORT):
+        command = ["bash", "-c", _WAIT_FOR_BRIDGE, "bash", *program.command, *arguments]
+        result = await box.exec(command, piped, env={**BRIDGE_ENV, **program.env}, concurrency=False)
+    transcript().info({"exit_status": result.returncode}, source="agent")
+    return result

@@ -1,0 +1,51 @@
+"""The built-in agent: Inspect's `react` loop with the ten tools."""
+
+from typing import Any
+
+from inspect_ai.agent import AgentPrompt, AgentState, AgentSubmit, react
+from inspect_ai.model import ContentImage
+from inspect_ai.tool import ToolDef, ToolError, ToolParams
+from inspect_ai.util import JSONSchema
+from pydantic import ValidationError
+
+from benchside.sandbox.tools import WORK_TOOLS, Image, SubmitAnswer, Tool, Toolbox, plain_schema
+
+INSTRUCTIONS = (
+    "You are a careful data analyst with a Linux shell and tools for files. Work step by step with the tools. "
+    "When you have the result, call submit_answer with it."
+)
+NUDGE = "Go on with the tools, or call submit_answer if you have the result."
+
+
+async def solve(box: Toolbox, submitted: list[str], state: AgentState) -> None:
+    """The answer is appended to `submitted` as soon as it is given, so that a limit reached later cannot lose it."""
+
+    def define(tool: type[Tool]) -> ToolDef:
+        async def execute(**kwargs: Any) -> Any:
+            try:
+                arguments = tool(**kwargs)
+            except ValidationError as error:
+                raise ToolError(str(error)) from None
+            if isinstance(arguments, SubmitAnswer):
+                submitted.append(str(arguments.answer))
+            result = await box.call(arguments)
+            return (
+                ContentImage(image=f"data:{result.mime_type};base64,{result.base64}")
+                if isinstance(result, Image)
+                else result
+            )
+
+        schema = plain_schema(tool)
+        return ToolDef(execute, tool.name, schema.pop("description"), ToolParams.model_validate(schema), max_output=0)
+
+    submit = define(SubmitAnswer)
+    # A model that sends the number itself has answered all the same.
+    submit.parameters.properties["answer"].type = None
+    submit.parameters.properties["answer"].anyOf = [JSONSchema(type="string"), JSONSchema(type="number")]
+    agent = react(
+        prompt=AgentPrompt(INSTRUCTIONS, handoff_prompt=None, assistant_prompt=None, submit_prompt=None),
+        tools=[define(tool) for tool in WORK_TOOLS],
+        submit=AgentSubmit(name=SubmitAnswer.name, tool=submit, answer_only=True, keep_in_messages=True),
+        on_continue=NUDGE,
+    )
+    await agent(state)

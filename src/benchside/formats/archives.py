@@ -1,0 +1,82 @@
+"""Unpacking a zip file that may have been made to do harm."""
+
+import hashlib
+import os
+import shutil
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+
+from benchside.core.errors import InputError
+from benchside.core.journal import write_failed
+
+MAX_MEMBERS = 500_000
+MAX_BYTES = 100 * 2**30
+# Past 1 GiB, an archive may grow at most this many times. Sequence data grows about five times.
+MAX_GROWTH = 200
+
+Chooser = Callable[[PurePosixPath], PurePosixPath | None]
+
+
+def unpack_once(archive: Path, store: Path, choose: Chooser) -> Path:
+    """A folder under `store` with the members that `choose` gives a path to, as read-only regular files.
+
+    It is named after those members' paths and checksums, and appears only when it is whole.
+    """
+    from filelock import FileLock
+
+    try:
+        with zipfile.ZipFile(archive) as source:
+            members = _members(archive, source, choose)
+            listing = repr(sorted((str(path), info.file_size, info.CRC) for path, info in members.items()))
+            target = store / hashlib.sha256(listing.encode()).hexdigest()[:20]
+            if not target.is_dir():
+                store.mkdir(parents=True, exist_ok=True)
+                with FileLock(target.with_suffix(".lock")):
+                    if not target.is_dir():
+                        _extract(source, members, target)
+            return target
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+        raise InputError(f"{archive} is not a sound zip file ({error}). Delete it and fetch it again.") from error
+    except (FileExistsError, NotADirectoryError) as error:
+        raise InputError(f"{archive} uses one name for a file and a folder ({error.filename}).") from error
+    except OSError as error:
+        raise write_failed(store, error) from error
+
+
+def _members(archive: Path, source: zipfile.ZipFile, choose: Chooser) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    listed = source.infolist()
+    size = sum(info.file_size for info in listed)
+    if len(listed) > MAX_MEMBERS or size > min(MAX_BYTES, max(2**30, MAX_GROWTH * archive.stat().st_size)):
+        raise InputError(f"{archive} would unpack to {size / 2**30:.1f} GiB in {len(listed)} files, past the limit.")
+    members: dict[PurePosixPath, zipfile.ZipInfo] = {}
+    for info in listed:
+        path = PurePosixPath(info.filename.replace("\\", "/"))
+        if path.is_absolute() or ".." in path.parts:
+            raise InputError(f"{archive} holds {info.filename!r}, which leads outside its folder. It was not unpacked.")
+        if not info.is_dir() and (chosen := choose(path)):
+            if stat.S_IFMT(info.external_attr >> 16) not in (0, stat.S_IFREG):
+                raise InputError(f"{archive} holds {info.filename!r}, a link or special file. It was not unpacked.")
+            if members.setdefault(chosen, info) is not info:
+                raise InputError(f"{archive} holds two files that would both be {chosen}. It was not unpacked.")
+    if not members:
+        raise InputError(f"{archive} holds no data files; it starts with {[info.filename for info in listed[:3]]}.")
+    return members
+
+
+def _extract(source: zipfile.ZipFile, members: dict[PurePosixPath, zipfile.ZipInfo], target: Path) -> None:
+    partial = target.with_suffix(".part")
+    shutil.rmtree(partial, ignore_errors=True)
+    try:
+        for path, info in members.items():
+            (partial / path).parent.mkdir(parents=True, exist_ok=True)
+            with source.open(info) as packed, (partial / path).open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked, 1 << 20)
+            (partial / path).chmod(0o444)
+            # One time for all, or samtools and tabix would warn that an index is older than its data.
+            os.utime(partial / path, (1_700_000_000, 1_700_000_000))
+        partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Benchside's suites in other tools' formats."""

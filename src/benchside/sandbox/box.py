@@ -1,0 +1,203 @@
+"""One running sandbox, as the host sees it."""
+
+import asyncio
+import base64
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from benchside.core.errors import SandboxError
+from benchside.sandbox import backends
+from benchside.sandbox.backends import Plan
+from benchside.sandbox.egress import Proxy
+from benchside.sandbox.layout import HOME, WORKSPACE, WRITABLE
+
+OUTPUT_BYTES = 8 * 2**20
+LARGEST_OUTPUT_BYTES = 100 * 2**20
+PROCESSES = 4096
+PROXY_PORT = 3128
+START_SECONDS = 120
+STOP_SECONDS = 10
+# The source follows on standard input, so that it is not in the command line, where `pkill -f` would match it.
+_BOOT = "import sys,json;exec(json.loads(sys.stdin.readline()))"
+
+
+@dataclass(frozen=True)
+class Result:
+    """`killed` is `time` or `memory` if a limit ended the command, or one of its processes."""
+
+    status: int
+    stdout: bytes
+    stderr: bytes
+    killed: str | None = None
+
+
+def make_scratch() -> Path:
+    """A trial's own folders. The name is neutral, because the sandbox can read it in its list of mounts."""
+    scratch = Path(tempfile.mkdtemp(prefix="ws-"))
+    for name in (*WRITABLE, "proxy"):
+        (scratch / name).mkdir()
+    return scratch
+
+
+def remove_scratch(scratch: Path) -> None:
+    # An agent can leave folders that deny their owner, or that are nested too deeply for shutil.
+    subprocess.run([shutil.which("chmod") or "chmod", "-R", "u+rwX", scratch], stderr=subprocess.DEVNULL)
+    subprocess.run([shutil.which("rm") or "rm", "-rf", scratch], stderr=subprocess.DEVNULL)
+
+
+class Box:
+    """Commands share its files and background processes. Leaving the `async with` block kills them all.
+
+    `on_full` is called when the writable folders pass the disk limit. With `scratch`, the caller removes it.
+    """
+
+    def __init__(self, plan: Plan, scratch: Path | None = None) -> None:
+        self.plan = plan
+        self.on_full: Callable[[], None] = lambda: None
+        self._own_scratch = scratch is None
+        self.scratch = scratch or make_scratch()
+        self.proxy = Proxy(plan.allow_hosts)
+        self._process: asyncio.subprocess.Process | None = None
+        self._reader: asyncio.Task[None] | None = None
+        self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
+        self._numbers = itertools.count()
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._start()
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+        if self._own_scratch:
+            await asyncio.to_thread(remove_scratch, self.scratch)
+
+    async def run(
+        self,
+        command: Sequence[str],
+        *,
+        input: bytes = b"",
+        timeout: float | None = None,
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+        limit: int = OUTPUT_BYTES,
+    ) -> Result:
+        """Of each output stream, the first and last `limit` / 2 bytes are kept."""
+        if not self._reader or self._reader.done():
+            raise SandboxError("The sandbox is not running.")
+        number = next(self._numbers)
+        self._waiting[number] = asyncio.get_running_loop().create_future()
+        request = {"id": number, "command": list(command), "timeout": timeout, "cwd": cwd, "env": dict(env or {})}
+        self._send(request | {"input": base64.b64encode(input).decode(), "limit": limit})
+        try:
+            reply = await self._waiting[number]
+        finally:
+            del self._waiting[number]
+        stdout, stderr = base64.b64decode(reply["stdout"]), base64.b64decode(reply["stderr"])
+        return Result(reply["status"], stdout, stderr, reply.get("killed"))
+
+    async def stop(self) -> None:
+        """When it returns, no process of the sandbox is left to change the files."""
+        process = self._process
+        if process and process.returncode is None:
+            self._send({"stop": True})
+            try:
+                await asyncio.wait_for(process.wait(), STOP_SECONDS)
+            except TimeoutError:
+                with suppress(ProcessLookupError):
+                    process.kill()
+                await process.wait()
+        if process and process.stdin:
+            process.stdin.close()
+        if self._reader:
+            await self._reader
+        await self.proxy.close()
+
+    async def _start(self) -> None:
+        launch = backends.launch(self.plan, self.scratch, ["-I", "-S", "-c", _BOOT])
+        if self.plan.allow_hosts:
+            await self.proxy.listen(self.scratch / "proxy" / "socket")
+        log = self.scratch / "launcher.log"
+        with tempfile.TemporaryFile() as arguments, log.open("wb") as errors:
+            arguments.write(b"".join(os.fsencode(argument) + b"\0" for argument in launch.arguments))
+            arguments.seek(0)
+            self._process = await asyncio.create_subprocess_exec(
+                *(str(arguments.fileno()) if word == "{fd}" else word for word in launch.command),
+                env=launch.env,
+                cwd=self.scratch,
+                pass_fds=[arguments.fileno()] if launch.arguments else [],
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=errors,
+                start_new_session=True,  # Ctrl-C is for the harness, which then stops the sandbox in order
+                limit=3 * LARGEST_OUTPUT_BYTES,
+            )
+        self._send(_guest_source())
+        self._send(self._settings())
+        assert self._process.stdout
+        with suppress(TimeoutError):
+            if b'"ready"' in await asyncio.wait_for(self._process.stdout.readline(), START_SECONDS):
+                self._reader = asyncio.create_task(self._read(self._process.stdout))
+                return
+        cause = " ".join(log.read_text(errors="replace").split())[-500:] or "it gave no reason"
+        raise SandboxError(
+            f"The {self.plan.backend} sandbox did not start: {cause}. Its environment must have python3 and bash."
+        )
+
+    def _settings(self) -> dict[str, Any]:
+        plan = self.plan
+        isolated = plan.backend != "none"
+        place = WRITABLE if isolated else {name: str(self.scratch / name) for name in WRITABLE}
+        env = {"PATH": plan.environment.search_path, "LANG": "C.UTF-8", "USER": "user", "SHELL": "/bin/bash"}
+        env |= {"HOME": HOME if isolated else place["home"], "TMPDIR": place["tmp"], "MPLBACKEND": "Agg"}
+        # On a node with a hundred cores, each library's default thread pool would eat the memory limit.
+        env |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(min(4, os.cpu_count() or 1)))
+        if not isolated:
+            env["PATH"] += os.pathsep + os.environ.get("PATH", "")
+        if plan.allow_hosts:
+            names = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
+            env |= dict.fromkeys(names, f"http://127.0.0.1:{PROXY_PORT}")
+        return {
+            "cwd": WORKSPACE if isolated else place["work"],
+            "env": env,
+            "writable": list(place.values()),
+            "inputs": [mount.target for mount in (*plan.environment.mounts(), *plan.inputs, *plan.mounts)],
+            "memory": plan.memory_mb * 2**20,
+            "disk": plan.disk_mb * 2**20,
+            "processes": PROCESSES,
+            "proxy": plan.allow_hosts and [PROXY_PORT, f"{backends.PROXY_FOLDER}/socket"],
+        }
+
+    def _send(self, message: object) -> None:
+        assert self._process and self._process.stdin
+        self._process.stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def _read(self, stream: asyncio.StreamReader) -> None:
+        with suppress(ValueError):
+            async for line in stream:
+                reply = json.loads(line)
+                if reply.get("event") == "disk":
+                    self.on_full()
+                elif (future := self._waiting.get(reply["id"])) and not future.done():
+                    future.set_result(reply)
+        for future in self._waiting.values():
+            if not future.done():
+                future.set_exception(SandboxError("The sandbox stopped while a command was running."))
+
+
+@cache
+def _guest_source() -> str:
+    return Path(__file__).with_name("guest.py").read_text(encoding="utf-8")

@@ -1,0 +1,54 @@
+"""The container that Inspect's Docker provider starts for a trial. No Docker engine has run it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from benchside.core.errors import SandboxError
+from benchside.sandbox.backends import Plan
+from benchside.sandbox.building import RECIPE
+from benchside.sandbox.layout import WORKSPACE
+
+IMAGE = "analysis-environment"
+SPARE_SECONDS = 3600
+
+
+def build_image() -> str:
+    """Build the standard image from the recipe. Docker's own cache makes a second build quick."""
+    if subprocess.run(["docker", "build", "--tag", IMAGE, RECIPE], stdout=sys.stderr).returncode:
+        raise SandboxError(f"Docker could not build {RECIPE / 'Dockerfile'}; its message is above.")
+    return IMAGE
+
+
+def run_once(plan: Plan, script: str) -> str:
+    image = str(plan.environment.location)
+    volumes = [f"--volume={mount.source}:{mount.target}:ro" for mount in (*plan.inputs, *plan.mounts)]
+    command = ["docker", "run", "--rm", "--network=none", f"--workdir={WORKSPACE}", *volumes, image]
+    done = subprocess.run([*command, "bash", "-c", script], capture_output=True, text=True)
+    if done.returncode:
+        raise SandboxError(f"Docker could not run {image}: {done.stderr.strip()[-500:]}")
+    return done.stdout
+
+
+def compose_service(plan: Plan, workspace: Path, seconds: float) -> dict[str, Any]:
+    mounts = [(str(workspace), WORKSPACE, False), *((m.source, m.target, True) for m in (*plan.inputs, *plan.mounts))]
+    return {
+        "image": plan.environment.location,
+        "x-local": True,
+        # A container outlives a killed harness, so it ends by itself some time after the trial's limit.
+        "command": ["sleep", str(int(seconds) + SPARE_SECONDS)],
+        "init": True,
+        "network_mode": "none",
+        "user": f"{os.getuid()}:{os.getgid()}",
+        "cap_drop": ["ALL"],
+        "security_opt": ["no-new-privileges:true"],
+        "mem_limit": f"{plan.memory_mb}m",
+        "working_dir": WORKSPACE,
+        "environment": {"HOME": "/tmp"},
+        "volumes": [
+            {"type": "bind", "source": source, "target": target, "read_only": read_only}
+            for source, target, read_only in mounts
+        ],
+    }
