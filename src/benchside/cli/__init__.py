@@ -20,7 +20,7 @@ from benchside.core.version import __version__
 )
 @click.version_option(__version__, message="%(version)s")
 def app() -> None:
-    """Which model can be trusted with life-science work, and how sure that answer is.
+    """Which model or agent can be trusted with life-science work, and how sure that answer is.
 
     Exit status: 0 done, 2 bad input, 3 done but incomplete, 130 interrupted.
     """

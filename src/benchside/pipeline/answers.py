@@ -30,9 +30,11 @@ def read_answers(suite: Suite[Any], path: Path, dataset: Dataset[Any] | None, fi
     repeats: dict[str, list[int]] = defaultdict(list)
     copies = 0
     for number, row in enumerate(table.rows, 1):
-        case = case_of(number, row)
-        trial = TrialId(suite.name, case.item.id, _repeat(row))
-        attempt = _attempt(suite, row)
+        try:
+            case = case_of(number, row)
+            trial, attempt = TrialId(suite.name, case.item.id, _repeat(row)), _attempt(suite, row)
+        except InputError as error:
+            raise InputError(f"{row.place}: {error}") from None
         earlier = attempts.get(trial)
         if cases.setdefault(trial.id, case) != case:
             raise InputError(f'{row.place}: the id "{trial.id}" was used before, for another record. Make ids unique.')
@@ -100,7 +102,7 @@ def _joiner(suite: Suite[Any], path: Path, table: Table, dataset: Dataset[Any]) 
     def join(number: int, row: Row) -> Case[Any]:
         if (case := cases.get(id_key(_id(row)))) is None:
             problem = f'{suite.name} has no item "{_id(row)}" in --data' if _id(row) else "the id is empty"
-            raise InputError(f"{row.place}: {problem}. Its ids look like {dataset.cases[0].item.id}.")
+            raise InputError(f"{problem}. Its ids look like {dataset.cases[0].item.id}.")
         return suite.join(case, row.cells)
 
     return join
@@ -114,14 +116,14 @@ def _repeat(row: Row) -> int:
     given = row.cells.get("repeat")
     number = str(0 if given is None else given).strip().removesuffix(".0")
     if not number.isdecimal() or len(number) > 9:
-        raise InputError(f'{row.place}: "repeat" must be a whole number from 0 up, not {number[:20]!r}.')
+        raise InputError(f'"repeat" must be a whole number from 0 up, not {number[:20]!r}.')
     return int(number)
 
 
 def _attempt(suite: Suite[Any], row: Row) -> Attempt:
     response = row.cells.get("response")
     if response is not None and not isinstance(response, str) and response == response:  # NaN is pandas' null
-        raise InputError(f"{row.place}: the response must be the model's text, not {repr(response)[:60]}.")
+        raise InputError(f"the response must be the model's text, not {repr(response)[:60]}.")
     # A run's own attempts.jsonl is a valid answers file, and its cut-off replies stay cut off.
     stop = next((stop for stop in Stop if stop == row.cells.get("stop_reason")), Stop.FINISHED)
     return Attempt(response if isinstance(response, str) else None, stop, supplied=suite.supplied_with(row.cells))

@@ -17,7 +17,9 @@ SPARE_SECONDS = 3600
 
 def build_image() -> str:
     """Build the standard image from the recipe. Docker's own cache makes a second build quick."""
-    if subprocess.run(["docker", "build", "--tag", IMAGE, RECIPE], stdout=sys.stderr).returncode:
+    if subprocess.run(
+        ["docker", "build", "--platform", "linux/amd64", "--tag", IMAGE, RECIPE], stdout=sys.stderr
+    ).returncode:
         raise SandboxError(f"Docker could not build {RECIPE / 'Dockerfile'}; its message is above.")
     return IMAGE
 

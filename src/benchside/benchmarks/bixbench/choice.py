@@ -52,7 +52,7 @@ class Choice(BixSuite[ChoiceKey]):
     def case_from_row(self, id: str, row: Mapping[str, Any]) -> Case[ChoiceKey]:
         id = id.lower()
         if "target" not in row:
-            raise InputError(f'{id} has no "target".')
+            raise InputError('no "target". Delete the row if it is not an answer.')
         return Case(Item(id), ChoiceKey(), {}, study_of(id), flags(id))
 
     def supplied_with(self, row: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,7 +60,7 @@ class Choice(BixSuite[ChoiceKey]):
             return {}
         letter, unsure = (str(row.get(name) or "").strip().upper() for name in ("target", "unsure"))
         if not re.fullmatch("[A-E]", letter):
-            raise InputError(f"The target of {row.get('id')} is not a letter. Score this file as bixbench/open.")
+            raise InputError("the target is not a letter. Score this file as bixbench/open.")
         return {"letter": letter, "unsure": unsure if re.fullmatch("[A-E]", unsure) else None}
 
     def grade(self, case: Case[ChoiceKey], attempt: Attempt, judge: Judge | None) -> Grade:

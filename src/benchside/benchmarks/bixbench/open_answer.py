@@ -47,15 +47,13 @@ class OpenAnswer(BixSuite[OpenKey]):
     def case_from_row(self, id: str, row: Mapping[str, Any]) -> Case[OpenKey]:
         ideal, id = row.get("target"), id.lower()
         if not isinstance(ideal, str) or not ideal.strip():
-            raise InputError(f'The "target" of {id} must be the key as text, not {ideal!r}. Or pass --data.')
+            raise InputError(f'"target" must be the key as text, not {ideal!r}. Or pass --data.')
         key = OpenKey(str(row.get("question") or ""), ideal.strip())
         return self.join(Case(Item(id), key, {"key_type": key_type(ideal)}, study_of(id), flags(id)), row)
 
     def join(self, case: Case[OpenKey], row: Mapping[str, Any]) -> Case[OpenKey]:
         if row.get("target") in ("A", "B", "C", "D", "E") and "evaluation_mode" in row:
-            raise InputError(
-                f"The target of {case.item.id} is a letter. Score this file as bixbench/mcq or mcq-refusal."
-            )
+            raise InputError("the target is a letter. Score this file as bixbench/mcq or mcq-refusal.")
         return case
 
     def supplied_with(self, row: Mapping[str, Any]) -> dict[str, Any]:
