@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import threading
+import venv
 
 import pytest
 from inspect_ai.log import read_eval_log
@@ -135,6 +136,14 @@ def test_an_agent_that_delivers_nothing_scores_0(server, episode, tmp_path, comm
     (tmp_path / "secret").write_text(KEY)
     suite = episode("command:" + command.format(secret=tmp_path / "secret"))
     assert (accuracy(suite), suite["counts"]["unparsed"], suite["complete"]) == (0, 1, True)
+
+
+def test_a_login_shell_keeps_the_environments_software_first(server, episode, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (tmp_path / "env" / "bin" / "analyse").write_text(f"#!/bin/sh\necho {KEY}")
+    (tmp_path / "env" / "bin" / "analyse").chmod(0o755)
+    as_debians_profile_does = "PATH=/usr/bin:/bin bash -lc analyse"
+    assert accuracy(episode(f"command:{as_debians_profile_does}", env=str(tmp_path / "env"))) == 1
 
 
 def test_an_agent_that_cannot_start_is_not_a_wrong_answer(server, episode, out, monkeypatch):

@@ -16,6 +16,8 @@ _WAIT_FOR_BRIDGE = (
 async def solve(program: Program, prompt: str, settings: dict[str, str], state: AgentState) -> ExecResult[str]:
     """`settings` fill the other placeholders in the program's arguments."""
     box = sandbox()
+    # Agents run commands in login shells, where /etc/profile would drop the analysis environment from the PATH.
+    await box.exec(["bash", "-c", 'printf "export PATH=%q\\n" "$PATH" >"$HOME/.bash_profile"'])
     for name, content in program.files.items():
         await box.exec(["sh", "-c", 'mkdir -p "$(dirname "$HOME/$1")" && cat >"$HOME/$1"', "sh", name], content)
     arguments = [fill(argument, {**settings, "prompt": prompt}) for argument in program.arguments]
