@@ -138,6 +138,37 @@ def test_an_agent_that_delivers_nothing_scores_0(server, episode, tmp_path, comm
     assert (accuracy(suite), suite["counts"]["unparsed"], suite["complete"]) == (0, 1, True)
 
 
+def test_an_agent_that_crashes_is_an_error_unless_it_had_answered(server, episode, out):
+    suite = episode("command:python3 -c 'import absent_module'")
+    assert (suite["counts"]["error"], "absent_module" in rows(out / "grades.jsonl")[-1]["reason"]) == (1, True)
+    assert accuracy(episode(f"command:echo {KEY} > answer.txt; exit 1")) == 1
+
+
+@pytest.mark.parametrize("name", [".env", "runs/earlier/items.jsonl"])
+def test_a_mount_that_would_show_keys_is_refused(episode, tmp_path, name):
+    (tmp_path / "project" / name).parent.mkdir(parents=True)
+    (tmp_path / "project" / name).touch()
+    with pytest.raises(BenchsideError, match="may hold keys"):
+        episode(mounts=[tmp_path / "project"])
+
+
+def test_a_self_hosted_servers_full_context_ends_the_episode_as_a_limit(server, episode):
+    full = Http(400, "This model's maximum context length is 8192 tokens.")
+    server.script = lambda request: full if request.results else Call("ls")
+    suite = episode()
+    assert (suite["complete"], suite["episodes"]["limits"]) == (True, {"context": 1})
+
+
+def test_a_cost_limit_starts_no_episode_that_it_would_cut_short(server, out):
+    def cost(limit):
+        model, limits = ModelSpec(MODEL, price=Price(10_000, 0)), RequestLimits(max_cost=limit)
+        options = {"data": "starter", "limit": 5, "agent": AgentSpec(max_sandboxes=2), "limits": limits, "out": out}
+        return only_suite(run("bixbench/mcq", model=model, **options))["usage"]["cost_usd"]
+
+    server.script = in_turn(Call("ls"), Call("ls"), Call("submit_answer", answer="A"))
+    assert (cost(11), cost(100)) == (9, 15)
+
+
 def test_a_login_shell_keeps_the_environments_software_first(server, episode, tmp_path):
     venv.create(tmp_path / "env", symlinks=True)
     (tmp_path / "env" / "bin" / "analyse").write_text(f"#!/bin/sh\necho {KEY}")
@@ -220,7 +251,9 @@ def test_no_secret_reaches_inspects_log(server, episode, out):
     server.script = lambda request: Http(400, f"{request.headers['authorization']} {request.headers['x-team']}")
     args = {"default_headers": {"x-team": "SECRET-in-a-header"}, "default_query": {"sig": "SECRET-in-a-query"}}
     assert episode(model=ModelSpec(MODEL, api_key="sk-SECRET-0123456789", args=args))["counts"]["error"] == 1
-    assert list(out.glob("logs/*.eval"))
+    server.script = lambda request: request.headers["authorization"]
+    assert episode(model=ModelSpec(MODEL, api_key="sk-SECRET-0123456789", args=args), turn_limit=1)["complete"]
+    assert len(list(out.glob("logs/*.eval"))) == 2
     assert "SECRET" not in everything_in(out)
 
 

@@ -91,6 +91,16 @@ def test_a_users_venv_is_used_and_private_folders_inside_it_are_hidden(plan, tmp
     assert output(plan, f"python -m mine; cat {prefix}/runs/keys") == "my package\n"
 
 
+def test_a_venv_made_through_a_link_does_not_show_the_links_neighbours(plan, tmp_path):
+    (tmp_path / "local" / "bin").mkdir(parents=True)
+    (tmp_path / "local" / "token").write_text("SECRET")
+    (tmp_path / "local" / "bin" / "python3").symlink_to(Path(sys.executable).resolve())
+    subprocess.check_call([tmp_path / "local" / "bin" / "python3", "-m", "venv", "--without-pip", tmp_path / "env"])
+    plan = replace(plan, environment=layout.find_environment(str(tmp_path / "env"), plan.backend))
+    script = f"python -c 'import sys; print(sys.prefix)'; cat {tmp_path}/local/token"
+    assert output(plan, script) == f"{tmp_path / 'env'}\n"
+
+
 def test_there_is_no_network_but_for_the_hosts_that_were_named(plan, installed):
     installed("curl")
     with FileServer({"/f": b"open"}) as opened, FileServer({"/f": b"shut"}) as shut:

@@ -17,7 +17,7 @@ from benchside.core.settings import ModelSpec, RequestLimits
 from benchside.core.trials import FREE, Attempt, Stop, TrialId, Usage
 from benchside.engine import providers
 from benchside.engine.costs import Budget, Tokens, pricer
-from benchside.engine.faults import Fault, Kind, classify
+from benchside.engine.faults import Fault, Kind, classify, is_context_full
 
 if TYPE_CHECKING:
     from inspect_ai.model import ModelOutput
@@ -80,7 +80,7 @@ class Client:
         self._role = role
         self._proven = proven
         self._limits = limits
-        self._budget = budget
+        self.budget = budget
         self._on_failure = on_failure
         self.model = providers.open_model(spec, limits, seed=seed)
         self._price = pricer(spec)
@@ -96,7 +96,7 @@ class Client:
             return str(self.fatal)
         if self._halt.is_set():
             return f"request after request to {self.spec.name} failed (see failures.jsonl)"
-        return self._budget.exhausted
+        return self.budget.exhausted
 
     async def ask(self, trial: TrialId, prompt: str, *, check: bool = False) -> Attempt:
         """The reply, or `RequestError`. A `check` is retried less, and a rejection of it is fatal."""
@@ -113,7 +113,7 @@ class Client:
                     raise RequestError(reason)
                 result = await self._request(request)
                 if usage := result.attempt.usage if isinstance(result, Reply) else result.usage:
-                    self._budget.add(usage)
+                    self.budget.add(usage)
                 if isinstance(result, Reply):
                     self._answered = self._reached = True
                     self._failed_in_a_row = 0
@@ -155,7 +155,9 @@ class Client:
             return Fault(Kind.TRANSIENT, f"no reply within --timeout {self._limits.timeout:g} s")
         except Exception as error:
             fault = classify(error, self.model.api)
-            return replace(fault, kind=Kind.REJECTED) if self._in_process else fault
+            if not is_context_full(fault):
+                return replace(fault, kind=Kind.REJECTED) if self._in_process else fault
+            output = providers.context_full(self.model, redact(fault.message, self.spec.secrets))
         result = self._read(output, round(time.monotonic() - started, 3))
         return Reply(output, result) if isinstance(result, Attempt) else result
 
@@ -179,8 +181,9 @@ class Client:
         if stop is Stop.FINISHED and (output.error or not (text.strip() or calls_tools)):
             return Fault(Kind.TRANSIENT, output.error or "the reply was empty", usage=usage)
         key = self.model.api.api_key
-        if key and len(key) >= SHORTEST_ECHOED_KEY:
-            text = text.replace(key, "(hidden)")
+        if key and len(key) >= SHORTEST_ECHOED_KEY and key in text:
+            # The output too, because an agent's transcript keeps it.
+            text = output.completion = output.message.text = text.replace(key, "(hidden)")
         return Attempt(text, stop, usage or Usage(), seconds)
 
     def _usage(self, output: "ModelOutput") -> Usage | None:

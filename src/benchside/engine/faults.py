@@ -66,6 +66,12 @@ def classify(error: Exception, api: "ModelAPI") -> Fault:
     return Fault(kind, message, getattr(decision, "retry_after", None))
 
 
+def is_context_full(fault: Fault) -> bool:
+    """In the words of self-hosted servers such as vLLM and llama.cpp, which do not use OpenAI's error code."""
+    words = r"maximum context length|exceeds? the (?:available|maximum|model's) context|exceed_context_size"
+    return fault.kind is Kind.REJECTED and re.search(words, fault.message, re.I) is not None
+
+
 def _causes(error: BaseException | None) -> Iterator[Exception]:
     seen = set()
     while isinstance(error, Exception) and id(error) not in seen:

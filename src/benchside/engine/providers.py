@@ -85,6 +85,13 @@ def output_of(result: "ModelOutput | tuple[ModelOutput | Exception, Any]") -> "M
     return output
 
 
+def context_full(model: "Model", message: str) -> "ModelOutput":
+    """What Inspect itself returns for the overflow errors that it knows."""
+    from inspect_ai.model import ModelOutput
+
+    return ModelOutput.from_content(model.name, message, stop_reason="model_length")
+
+
 def _api_key(spec: ModelSpec) -> str | None:
     """Inspect insists on a key, and most servers that people run themselves have none."""
     if spec.api_key or not spec.provider.startswith("openai-api/"):

@@ -89,6 +89,9 @@ def attempt_model(
 
             work = {trial: (pending[trial].item.prompt, plan) for trial, plan in plans.items()}
             at_once = bench.spec.max_sandboxes or min(max(2, os.cpu_count() or 2), MOST_SANDBOXES, client.connections)
-            job.engine.loop.call(Episodes(client, bench.spec, bench.program, job.folder, work, save).run(at_once))
-            if client.halted:
-                logger.warning("Stopped early: %s.", client.halted)
+            episodes = Episodes(client, bench.spec, bench.program, job.folder, work, save)
+            job.engine.loop.call(episodes.run(at_once))
+            if client.halted or episodes.held_back:
+                logger.warning(
+                    "Stopped early: %s.", client.halted or "--max-cost leaves too little for another episode"
+                )

@@ -67,14 +67,12 @@ def set_up(spec: AgentSpec, suites: Sequence[AgentSuite[Any]], private: Sequence
     if backend == "docker" and not environment.location:
         environment = replace(environment, location=docker.build_image())
     shown = [user_path(path).absolute() for path in spec.mounts]
-    if absent := [path for path in shown if not path.exists()]:
-        raise InputError(f"--mount {absent[0]}: no such file or folder.")
-    mounts = layout.in_place(shown)
+    hidden = [str(user_path(path).absolute()) for path in private]
+    mounts = layout.user_mounts(shown, hidden)
     program = program_for(spec.name)
     if program and backend != "docker":
         program, needed = _installed(program, environment, isolated=backend != "none")
         mounts += needed
-    hidden = [str(Path(path).absolute()) for path in private]
     plan = Plan(backend, environment, (), mounts, hidden, check_hosts(spec.allow_hosts), spec.memory_mb, spec.disk_mb)
 
     probes = {name: probe for suite in suites for name, probe in suite.software.items()}

@@ -109,6 +109,24 @@ def hidden_within(mounts: Sequence[Mount], private: Sequence[str]) -> list[str]:
     return sorted(path for path in shown if not any(path.startswith(f"{other}/") for other in shown))
 
 
+def user_mounts(paths: Sequence[Path], private: Sequence[str]) -> list[Mount]:
+    """The paths given with `--mount`. One that would plainly show answer keys or credentials is refused."""
+    closed = [Path(folder).resolve() for folder in (*private, str(cache_dir()))]
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"--mount {path}: no such file or folder.")
+        inside = [folder for folder in closed if folder == path.resolve() or folder in path.resolve().parents]
+        near = (
+            found
+            for depth in ("", "*/", "*/*/")
+            for name in (".env", "items.jsonl")
+            for found in path.glob(depth + name)
+        )
+        if exposed := next(iter(inside), None) or next((f for f in near if f.resolve().parent not in closed), None):
+            raise InputError(f"--mount {path} would show the agent {exposed}, which may hold keys. Mount less.")
+    return in_place(paths)
+
+
 def _is_prefix(path: Path) -> bool:
     return (path / "pyvenv.cfg").is_file() or (path / "conda-meta").is_dir()
 
@@ -119,7 +137,14 @@ def _prefix_parts(prefix: Path) -> list[Path]:
     if not (prefix / "pyvenv.cfg").is_file() or not python.exists():
         return [prefix]
     config = dict(re.findall(r"(?m)^(\S+) = (.*)$", (prefix / "pyvenv.cfg").read_text()))
-    return [prefix, python.resolve().parents[1], *([Path(config["home"]).parent] if "home" in config else [])]
+    # `home` may be a folder of links, such as ~/.local/bin, whose parent holds much more than Python.
+    home = Path(config.get("home", python.resolve().parent))
+    links = [home.parent] if _is_python_installation(home.parent) else sorted(home.glob("python*"))
+    return [prefix, python.resolve().parents[1], *links]
+
+
+def _is_python_installation(folder: Path) -> bool:
+    return any(folder.glob("lib/python*/os.py"))
 
 
 def _program_parts(program: Path) -> Iterator[Path]:
@@ -132,7 +157,7 @@ def _program_parts(program: Path) -> Iterator[Path]:
         yield modules[-1]
     elif prefixes:
         yield from _prefix_parts(prefixes[0])
-    elif real.name.startswith("python") and any(real.parents[1].glob("lib/python*/os.py")):
+    elif real.name.startswith("python") and _is_python_installation(real.parents[1]):
         yield real.parents[1]
     yield program
     with real.open("rb") as stream:

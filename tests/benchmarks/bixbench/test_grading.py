@@ -79,6 +79,7 @@ def test_rules_decide_what_they_safely_can_without_a_judge(key, answer, expected
             ("0", "No genes pass."),
         ],  # F11
         *[("0.22", "0,22"), ("23", "2³"), ("1-50", "1"), ("5:1", "51"), ("8/49", "849"), ("p < 2.2e-16", "1e-20")],
+        ("1", "Only monocytes"),
         ("Normal", "I cannot access the data, but it is typically normal."),
     ],
 )
@@ -124,6 +125,8 @@ def test_keys_whose_precision_or_scale_is_loose(cases):  # F10
 
     assert (real("bix-11-q5", "3.2e-40"), real("bix-11-q5", "0.2")) == (1, 0)
     assert (real("bix-18-q5", "0.27"), real("bix-18-q5", "27%"), real("bix-18-q5", "0.47")) == (1, 1, 0)
+    assert (real("bix-3-q2", "3.5%"), real("bix-3-q2", "0.035%"), real("bix-19-q1", "337%")) == (1, 0, 0)
+    assert (real("bix-16-q4", "22.5%"), real("bix-16-q4", "0.225")) == (1, 1)
 
 
 @pytest.mark.parametrize(("answer", "tolerated"), [("0.22", 1), ("0", 1), ("0.44", 1), ("0.45", 0), ("-0.02", 0)])

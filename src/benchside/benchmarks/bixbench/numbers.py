@@ -13,7 +13,8 @@ _NUMBER = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _LONGEST = 60
-_ASKS_PERCENT = re.compile(r"percent|%", re.IGNORECASE)
+# Not "95% confidence interval" or "90th percentile".
+_ASKS_PERCENT = re.compile(r"\bpercent(?:age)?s?\b|(?<!\d)(?<!\d )%", re.IGNORECASE)
 _ASKS_FRACTION = re.compile(r"proportion|fraction", re.IGNORECASE)
 
 
@@ -33,6 +34,11 @@ class Target(NamedTuple):
     @property
     def centre(self) -> Decimal:
         return (self.low + self.high) / 2
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the key is one whole number, such as a count."""
+        return not self.is_interval and self.centre == self.centre.to_integral_value()
 
 
 def bare_number(text: str) -> Number | None:
@@ -66,11 +72,13 @@ def target(key: str) -> Target | None:
 def readings(answer: Number, key: Target, question: str) -> list[Decimal]:
     """The answer on the key's scale. 35% and 0.35 are one value, and a key may leave its percent sign out."""
     value, above_one = answer.value, abs(key.centre) > 1
+    asks_percent = bool(_ASKS_PERCENT.search(question))
+    asks_share = asks_percent or bool(_ASKS_FRACTION.search(question))
     if answer.percent and not key.percent:
-        face = [value] if above_one or _ASKS_PERCENT.search(question) else []
-        return face if above_one else [*face, value / 100]
-    asks_fraction = above_one and _ASKS_FRACTION.search(question) and not _ASKS_PERCENT.search(question)
-    if not answer.percent and abs(value) <= 1 and (key.percent or asks_fraction):
+        if above_one:
+            return [value] if asks_share or not key.is_whole else []
+        return [value, value / 100] if asks_percent else [value / 100]
+    if not answer.percent and abs(value) <= 1 and (key.percent or (above_one and asks_share)):
         return [value, value * 100]
     return [value]
 

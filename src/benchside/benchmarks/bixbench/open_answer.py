@@ -17,6 +17,7 @@ from benchside.core.verdicts import read_verdict
 from benchside.metrics.intervals import mean_interval
 
 TOLERANCE = "accuracy_distractor_tolerance"
+SMALL_COUNT = 20
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,8 @@ def _by_rule(key: OpenKey, answer: str) -> Grade | None:
     no_quantity = not parsing.holds_quantity(answer)
     if no_quantity and (parsing.declines(answer) if target else parsing.only_declines(answer)):
         return Grade(Outcome.REFUSED, 0.0, "The model declined to answer.")
-    if no_quantity and target:
+    # A small count can be given without naming it: "only monocytes" is 1.
+    if no_quantity and target and not (target.is_whole and abs(target.centre) <= SMALL_COUNT):
         return Grade(Outcome.SCORED, 0.0, f"The answer holds no number; the key is {key.ideal}.")
     return None
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 
 import anyio
 from inspect_ai import Task, eval_async
@@ -46,8 +47,11 @@ class Episodes:
     work: Mapping[TrialId, tuple[str, Plan]]
     on_end: Callable[[TrialId, Attempt | None], None]
     fatal: Exception | None = None
+    held_back: bool = False
     _ended: set[TrialId] = field(default_factory=set)
     _shared: dict[TrialId, Path] = field(default_factory=dict)
+    _costs: list[float] = field(default_factory=list)
+    _running: int = 0
     _broken_in_a_row: int = 0
 
     async def run(self, at_once: int) -> None:
@@ -100,10 +104,15 @@ class Episodes:
         )
 
     async def _episode(self, trial: TrialId, state: TaskState) -> None:
-        if self.fatal or self.client.halted:
+        while self._running and not self._can_afford_another():
+            await anyio.sleep(0.2)
+        self.held_back |= not self._can_afford_another()
+        if self.fatal or self.client.halted or self.held_back:
             return
+        self._running += 1
         try:
             attempt = await self._attempt(trial, state)
+            self._costs.append(attempt.usage.cost_usd or 0.0)
             self._broken_in_a_row = 0
             self._ended.add(trial)
             self.on_end(trial, attempt)
@@ -115,6 +124,15 @@ class Episodes:
             if self._broken_in_a_row >= min(FAILURES_TO_STOP, len(self.work)):
                 self.fatal = SandboxError(message)
             raise RuntimeError(message) from None
+        finally:
+            self._running -= 1
+
+    def _can_afford_another(self) -> bool:
+        """An episode that the cost limit cuts short is paid for again, so none starts that is unlikely to finish."""
+        budget = self.client.budget
+        if budget.limit is None or not self._costs:
+            return True
+        return budget.spent + (self._running + 1) * fmean(self._costs) <= budget.limit
 
     def _fail(self, trial: TrialId, cause: str) -> str:
         message = printable(redact(cause, self.client.spec.secrets))[:1000]
@@ -131,9 +149,10 @@ class Episodes:
         if box:
             box.on_full = lambda: gauge.end(Stop.LIMIT, "disk")
         answers: list[str] = []
+        crash = None
         with gauge.scope:
             if self.program:
-                answers += await self._run_program(self.program, state.input_text, conversation, gauge)
+                crash = await self._run_program(self.program, state.input_text, conversation, gauge, answers)
             else:
                 tools = Toolbox(box or InspectShell(sandbox()), self.agent.command_timeout, self.agent.output_kb * 1024)
                 await builtin.solve(tools, answers, conversation)
@@ -151,17 +170,24 @@ class Episodes:
             files, left = await asyncio.to_thread(collect, workspace, target, first=[ANSWER_FILE])
         if self.program and (written := read_regular(workspace / ANSWER_FILE, ANSWER_BYTES)):
             answers.insert(0, written.decode("utf-8-sig", errors="replace").strip())
+        if crash and not answers:
+            raise RuntimeError(crash)
         episode = Episode(gauge.steps, gauge.tool_calls, gauge.limit, files, left, dict(box.proxy.seen) if box else {})
         seconds = round(time.monotonic() - started, 3)
         return Attempt(answers[0] if answers else None, gauge.stop, gauge.usage, seconds, episode=episode)
 
-    async def _run_program(self, program: Program, prompt: str, state: AgentState, gauge: meter.Meter) -> list[str]:
-        """What stands as the answer if it writes no file: the model's last words, or a user's own agent's output."""
+    async def _run_program(
+        self, program: Program, prompt: str, state: AgentState, gauge: meter.Meter, answers: list[str]
+    ) -> str | None:
+        """Gives the cause if it crashed. Else its output, or for a known agent the model's last words, is an answer."""
         settings = {"model": self.client.spec.name.rpartition("/")[2], "timeout": f"{self.agent.command_timeout:.0f}"}
         result = await bridged.solve(program, prompt, settings, state)
         known = program.install is not None
+        output = " ".join((result.stderr or result.stdout).split())[-500:]
         if not gauge.steps and not gauge.limit and (known or result.returncode in (126, 127)):
-            output = " ".join((result.stderr or result.stdout).split())[-500:]
             raise SandboxError(f"The agent ended with status {result.returncode} before it asked the model: {output}")
+        if result.returncode and not gauge.limit:
+            return f"The agent ended with status {result.returncode} and no answer: {output}"
         last = gauge.last_text if known else result.stdout.strip()[-ANSWER_BYTES:]
-        return [last] if last else []
+        answers += [last] if last else []
+        return None
