@@ -81,6 +81,7 @@ class Episodes:
                 log_realtime=False,
                 ctl_server=False,
                 log_model_api=False,
+                log_level_transcript="warning",
                 score=False,
             )
         finally:
