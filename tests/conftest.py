@@ -82,7 +82,10 @@ def nltk_data():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def session_cache(tmp_path_factory):
+def session_places(tmp_path_factory):
+    # `doctor` asks Docker whether it is running, and must not reach the developer's own engine.
+    os.environ["DOCKER_HOST"] = f"unix://{tmp_path_factory.mktemp('docker')}/absent"
+    os.environ.pop("DOCKER_CONTEXT", None)
     os.environ["BENCHSIDE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
