@@ -19,7 +19,7 @@ def served(bix, bubblewrap, tmp_path, monkeypatch):
     def served(*options):
         log = tmp_path / "server.log"
         command = [*BENCHSIDE, "serve", "bixbench", "--data", bix, "--port", "0", *options]
-        with log.open("w") as stream, subprocess.Popen(command, stdout=stream, stderr=stream) as process:
+        with log.open("w") as stream, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stream) as process:
             try:
                 wait_until(lambda: "Serving" in log.read_text() or process.poll() is not None)
                 url = re.search(r"http://127\.0\.0\.1:\d+", log.read_text())[0]
@@ -34,6 +34,7 @@ def served(bix, bubblewrap, tmp_path, monkeypatch):
                     yield environment, tasks, url
             finally:
                 process.kill()
+            assert process.stdout.read() == b""
         assert "sk-CLIENT" not in log.read_text()
 
     return served

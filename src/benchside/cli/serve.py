@@ -6,6 +6,7 @@ import click
 from click import option
 
 from benchside.cli import options
+from benchside.cli.output import keep_stdout_clear
 from benchside.core import extras
 from benchside.core.agents import AgentSpec
 
@@ -22,6 +23,8 @@ from benchside.core.agents import AgentSpec
 def command(agent_settings: dict[str, Any], **arguments: Any) -> None:
     """Offer an agent suite as an Open Reward Standard environment."""
     extras.require("serve", "benchside serve")
-    from benchside.interop.ors import serve
+    # Around the import too, because the SDK's logger takes hold of standard output as it loads.
+    with keep_stdout_clear():
+        from benchside.interop.ors import serve
 
-    serve(sandbox=AgentSpec(**agent_settings), **arguments)
+        serve(sandbox=AgentSpec(**agent_settings), **arguments)
