@@ -54,7 +54,8 @@ class AgentSpec:
     max_sandboxes: int | None = None
 
     def __post_init__(self) -> None:
-        if self.name not in AGENTS and not (self.name.startswith(COMMAND_PREFIX) and self.name[8:].strip()):
+        is_command = self.name.startswith(COMMAND_PREFIX) and self.name.removeprefix(COMMAND_PREFIX).strip()
+        if self.name not in AGENTS and not is_command:
             raise InputError(f'There is no agent "{self.name}". Choose from {", ".join(AGENTS)}, or command:CMD.')
         if self.sandbox not in SANDBOXES:
             raise InputError(f'There is no sandbox "{self.sandbox}". Choose from {", ".join(SANDBOXES)}.')

@@ -27,6 +27,8 @@ PROCESSES = 4096
 PROXY_PORT = 3128
 START_SECONDS = 120
 STOP_SECONDS = 10
+# For `sh -c`: saves standard input as the file $1.
+WRITE_FILE = 'mkdir -p -- "$(dirname -- "$1")" && cat >"$1"'
 # The source follows on standard input, so that it is not in the command line, where `pkill -f` would match it.
 _BOOT = "import sys,json;exec(json.loads(sys.stdin.readline()))"
 

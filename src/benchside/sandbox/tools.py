@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from benchside.sandbox.box import Result
+from benchside.sandbox.box import WRITE_FILE, Result
 
 TEXT_FILE_BYTES = 4 * 2**20
 IMAGE_BYTES = 3_500_000  # the smallest of the large providers' limits, once encoded
@@ -60,7 +60,7 @@ class Toolbox:
 
     async def save(self, path: str, text: str) -> None:
         content = text.encode(errors="surrogateescape" if _is_escapable(text) else "replace")
-        await self.output('mkdir -p -- "$(dirname -- "$1")" && cat >"$1"', path, input=content)
+        await self.output(WRITE_FILE, path, input=content)
 
     async def edit(self, path: str, edits: Sequence["Replacement"], *, must_be_unique: bool) -> str:
         content = await self.load(path, TEXT_FILE_BYTES)

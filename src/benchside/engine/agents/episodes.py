@@ -49,14 +49,16 @@ class Episodes:
     fatal: Exception | None = None
     held_back: bool = False
     _ended: set[TrialId] = field(default_factory=set)
-    _shared: dict[TrialId, Path] = field(default_factory=dict)
+    _docker_scratch: dict[TrialId, Path] = field(default_factory=dict)
     _costs: list[float] = field(default_factory=list)
     _running: int = 0
     _broken_in_a_row: int = 0
 
     async def run(self, at_once: int) -> None:
         trials = {f"{trial.suite} {trial.id} {trial.repeat}": trial for trial in self.work}
-        self._shared = {trial: make_scratch() for trial, (_, plan) in self.work.items() if plan.backend == "docker"}
+        self._docker_scratch = {
+            trial: make_scratch() for trial, (_, plan) in self.work.items() if plan.backend == "docker"
+        }
         os.environ.setdefault("INSPECT_DISPLAY", "none")
         display_type()  # reads that variable; `eval_async` would otherwise print a display of its own over ours
 
@@ -85,10 +87,10 @@ class Episodes:
                 score=False,
             )
         finally:
-            for scratch in self._shared.values():
+            for scratch in self._docker_scratch.values():
                 remove_scratch(scratch)
-        if self.fatal or self.client.fatal:
-            raise self.fatal or self.client.fatal or AssertionError
+        if fatal := self.fatal or self.client.fatal:
+            raise fatal
         if log.error:
             raise SandboxError(f"Inspect could not run the episodes: {redact(log.error.message)}")
         if not self.client.halted and len(self._ended) < len(trials):
@@ -99,7 +101,7 @@ class Episodes:
     def _sample(self, name: str, trial: TrialId) -> Sample:
         prompt, plan = self.work[trial]
         prompt = f"{prompt}\n\n{HOW_TO_ANSWER}" if self.program else prompt
-        workspace = self._shared[trial] / "work" if trial in self._shared else None
+        workspace = self._docker_scratch[trial] / "work" if trial in self._docker_scratch else None
         return Sample(
             [ChatMessageUser(content=prompt)], id=name, **sample_settings(plan, workspace, self.agent.time_limit)
         )
@@ -144,7 +146,7 @@ class Episodes:
 
     async def _attempt(self, trial: TrialId, state: TaskState) -> Attempt:
         started, conversation = time.monotonic(), AgentState(messages=state.messages)
-        box = None if trial in self._shared else sandbox().as_type(BoxEnvironment).box
+        box = None if trial in self._docker_scratch else sandbox().as_type(BoxEnvironment).box
         gauge = meter.Meter(trial, self.agent, self.folder.add_turn)
         meter.current.set(gauge)
         if box:
@@ -165,7 +167,7 @@ class Episodes:
 
         with anyio.CancelScope(shield=True):
             await (box.stop() if box else sandbox().exec(["sh", "-c", "kill -9 -1"]))
-            workspace = (box.scratch if box else self._shared[trial]) / "work"
+            workspace = (box.scratch if box else self._docker_scratch[trial]) / "work"
             target = self.folder.files_of(trial)
             shutil.rmtree(target, ignore_errors=True)
             files, left = await asyncio.to_thread(collect, workspace, target, first=[ANSWER_FILE])

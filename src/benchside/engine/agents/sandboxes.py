@@ -20,7 +20,7 @@ from inspect_ai.util import (
 
 from benchside.core.journal import to_json
 from benchside.sandbox.backends import Plan
-from benchside.sandbox.box import LARGEST_OUTPUT_BYTES, Box, Result
+from benchside.sandbox.box import LARGEST_OUTPUT_BYTES, WRITE_FILE, Box, Result
 from benchside.sandbox.docker import compose_service
 
 PLAN = "sandbox_plan"  # the key in a sample's metadata
@@ -68,8 +68,7 @@ class BoxEnvironment(SandboxEnvironment):
         return ExecResult(result.status == 0, result.status, stdout, stderr)
 
     async def write_file(self, file: str, contents: str | bytes, *, user: str | None = None) -> None:
-        script = 'mkdir -p -- "$(dirname -- "$1")" && cat >"$1"'
-        result = await self.box.run(["sh", "-c", script, "sh", file], input=_bytes(contents))
+        result = await self.box.run(["sh", "-c", WRITE_FILE, "sh", file], input=_bytes(contents))
         if result.status:
             raise PermissionError(result.stderr.decode(errors="replace"))
 
