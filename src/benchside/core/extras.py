@@ -18,6 +18,14 @@ EXTRAS = {
         "torch": "torch",
         "transformers": "transformers",
     },
+    "imaging": {
+        "imagecodecs": "imagecodecs",
+        "numpy": "numpy",
+        "PIL": "pillow",
+        "scipy": "scipy",
+        "skimage": "scikit-image",
+        "tifffile": "tifffile",
+    },
     "serve": {"openreward": "openreward"},
     "tables": {"pandas": "pandas", "pyarrow": "pyarrow"},
 }
