@@ -5,9 +5,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from benchside.core.errors import InputError, StorageError
 from benchside.core.secrets import public_url, redact
+
+if TYPE_CHECKING:
+    import httpx
 
 TRIES = 4
 LARGEST_UNPINNED = 64 * 2**30
@@ -15,12 +19,20 @@ LARGEST_UNPINNED = 64 * 2**30
 
 @dataclass(frozen=True)
 class RemoteFile:
-    """A file whose size and hash are not known is pinned by its URL alone, and must check itself when it is read."""
+    """A file whose size and hash are not known is pinned by its URL alone, and must check itself when it is read.
+
+    `name` may have folders. `held_in` names a .tar.gz file with it inside, which a mirror may offer in its place.
+    """
 
     name: str
     url: str
     size: int | None = None
     sha256: str | None = None
+    held_in: str | None = None
+
+
+class AbsentError(InputError):
+    """None of the servers has the file."""
 
 
 class _NotThere(Exception):
@@ -45,40 +57,47 @@ def is_intact(file: RemoteFile, folder: Path) -> bool:
     return path.is_file() and file.size in (None, path.stat().st_size) and _has_hash(path, file)
 
 
-def download(file: RemoteFile, folder: Path, urls: Sequence[str]) -> None:
+def connections() -> "httpx.Client":
+    """One for a whole fetch: a new connection for each small file would take longer than the file."""
+    import httpx
+
+    return httpx.Client(follow_redirects=True, timeout=30)
+
+
+def download(client: "httpx.Client", file: RemoteFile, folder: Path, urls: Sequence[str]) -> None:
     """Put the file in `folder`, from the first URL that has it. It gets its name only once its hash is right."""
     from filelock import FileLock
 
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
         # The jobs of a cluster array all start by fetching the same files.
         with FileLock(folder / ".lock"):
             if not is_intact(file, folder):
-                _download_from_any(file, folder, urls)
+                _download_from_any(client, file, folder, urls)
     except OSError as error:
         raise StorageError(f"Cannot write to {folder}: {error}. Set BENCHSIDE_CACHE to another folder.") from error
 
 
-def _download_from_any(file: RemoteFile, folder: Path, urls: Sequence[str]) -> None:
+def _download_from_any(client: "httpx.Client", file: RemoteFile, folder: Path, urls: Sequence[str]) -> None:
     partial = folder / f"{file.name}.part"
     for url in urls:
         try:
-            _download_checked(file, partial, url)
+            _download_checked(client, file, partial, url)
         except _NotThere:
             continue
         partial.replace(folder / file.name)
         return
     tried = " or ".join(map(public_url, urls))
-    raise InputError(f"{file.name} is not at {tried}. Name a mirror with --mirror, or a local copy with --data.")
+    raise AbsentError(f"{file.name} is not at {tried}. Name a mirror with --mirror, or a local copy with --data.")
 
 
-def _download_checked(file: RemoteFile, partial: Path, url: str) -> None:
+def _download_checked(client: "httpx.Client", file: RemoteFile, partial: Path, url: str) -> None:
     problem = ""
     for attempt in range(TRIES):
         time.sleep(attempt / 2)
         resumed = partial.exists()
         try:
-            _append(file, partial, url)
+            _append(client, file, partial, url)
         except _Interrupted as error:
             problem = str(error)
             continue
@@ -94,7 +113,7 @@ def _download_checked(file: RemoteFile, partial: Path, url: str) -> None:
     )
 
 
-def _append(file: RemoteFile, partial: Path, url: str) -> None:
+def _append(client: "httpx.Client", file: RemoteFile, partial: Path, url: str) -> None:
     import httpx
 
     have = partial.stat().st_size if partial.exists() else 0
@@ -103,7 +122,7 @@ def _append(file: RemoteFile, partial: Path, url: str) -> None:
     # Byte ranges count encoded bytes, so a compressed transfer could not be resumed.
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
     try:
-        with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=30) as reply:
+        with client.stream("GET", url, headers=headers) as reply:
             if reply.status_code == httpx.codes.NOT_FOUND:
                 raise _NotThere
             if reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:

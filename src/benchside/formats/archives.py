@@ -1,9 +1,11 @@
-"""Unpacking a zip file that may have been made to do harm."""
+"""Reading a zip or tar file that may have been made to do harm."""
 
+import gzip
 import hashlib
 import os
 import shutil
 import stat
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -16,6 +18,9 @@ MAX_MEMBERS = 500_000
 MAX_BYTES = 100 * 2**30
 # Past 1 GiB, an archive may grow at most this many times. Sequence data grows about five times.
 MAX_GROWTH = 200
+# What `read_tar` may hold in memory, and what may lie between the content of two members.
+MAX_READ_BYTES = 256 * 2**20
+MAX_HEADER_BYTES = 2**20
 
 Chooser = Callable[[PurePosixPath], PurePosixPath | None]
 
@@ -46,10 +51,14 @@ def unpack_once(archive: Path, store: Path, choose: Chooser) -> Path:
         raise write_failed(store, error) from error
 
 
+def _largest_size(archive: Path) -> int:
+    return min(MAX_BYTES, max(1 << 30, MAX_GROWTH * archive.stat().st_size))
+
+
 def _members(archive: Path, source: zipfile.ZipFile, choose: Chooser) -> dict[PurePosixPath, zipfile.ZipInfo]:
     listed = source.infolist()
     size = sum(info.file_size for info in listed)
-    if len(listed) > MAX_MEMBERS or size > min(MAX_BYTES, max(2**30, MAX_GROWTH * archive.stat().st_size)):
+    if len(listed) > MAX_MEMBERS or size > _largest_size(archive):
         raise InputError(f"{archive} would unpack to {size / 2**30:.1f} GiB in {len(listed)} files, past the limit.")
     members: dict[PurePosixPath, zipfile.ZipInfo] = {}
     for info in listed:
@@ -80,3 +89,37 @@ def _extract(source: zipfile.ZipFile, members: dict[PurePosixPath, zipfile.ZipIn
         partial.rename(target)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+class _Metered(gzip.GzipFile):
+    """`tarfile` reads a header of any length into memory, unless its source stops it."""
+
+    allowed = MAX_HEADER_BYTES
+
+    def read(self, size: int | None = -1) -> bytes:
+        if self.tell() > self.allowed:
+            raise tarfile.ReadError("a header is past the size limit")
+        return super().read(size)
+
+
+def read_tar(archive: Path, choose: Callable[[str], str | None]) -> dict[str, bytes]:
+    """The content of those regular files in a .tar.gz that `choose` gives a name to. Nothing is written to disk."""
+    files: dict[str, bytes] = {}
+    held = 0
+    try:
+        largest = _largest_size(archive)
+        with _Metered(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as source:
+            for number, member in enumerate(source, 1):
+                end = member.offset_data + member.size
+                name = choose(member.name.removeprefix("./")) if member.isfile() else None
+                held += member.size if name else 0
+                if number > MAX_MEMBERS or end > largest or held > MAX_READ_BYTES:
+                    raise tarfile.ReadError("it would unpack past the limit")
+                stream.allowed = end + MAX_HEADER_BYTES
+                if name and (content := source.extractfile(member)):
+                    files[name] = content.read()
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, RecursionError) as error:
+        raise InputError(f"{archive} is not a sound .tar.gz file ({error}). Delete it and fetch it again.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {archive}: {error.strerror}.") from error
+    return files

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from benchside.core.cache import data_dir, offline, user_path
-from benchside.core.downloads import RemoteFile, download, is_intact
+from benchside.core.downloads import RemoteFile, connections, download, is_intact
 from benchside.core.errors import InputError
 from benchside.core.suite import AgentSuite, Benchmark, Dataset, Suite
 from benchside.core.trials import Case
 from benchside.pipeline.catalog import find_benchmark
+from benchside.pipeline.mirrors import download_from_mirror
 
 STARTER = "starter"
 STARTER_NOTE = "Starter data: a small model-written set that ships with Benchside. It is not the benchmark."
@@ -41,9 +42,12 @@ def fetch(benchmark: Benchmark, files: Sequence[RemoteFile], mirror: str | None 
     if any(file.size is None for file in needed):
         size = f"{len(needed)} files ({benchmark.unpinned_size})"
     logger.warning("Fetching %s of %s into %s.\nLicence: %s.", size, benchmark.name, folder, benchmark.licence)
-    for file in needed:
-        urls = [f"{mirror}/{benchmark.name}/{file.name}", f"{mirror}/{file.name}"] if mirror else [file.url]
-        download(file, folder, urls)
+    with connections() as client:
+        if mirror:
+            download_from_mirror(client, needed, folder, [f"{mirror}/{benchmark.name}", mirror])
+        else:
+            for file in needed:
+                download(client, file, folder, [file.url])
     return folder
 
 

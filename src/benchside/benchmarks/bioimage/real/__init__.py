@@ -1,0 +1,1 @@
+"""The tasks on real, openly licensed images: their pinned originals, and how each is prepared."""
