@@ -49,7 +49,6 @@ class Reference:
 
 def find_reference(folder: Path) -> Reference:
     """`folder` has `SEG/`, `TRA/` or both, or else a result's layout."""
-    masks = numbered_images(folder, "mask")
     seg, tra = _named(folder, "SEG"), _named(folder, "TRA")
     if seg.is_dir() or tra.is_dir():
         outlines = _outlines(seg) if seg.is_dir() else {}
@@ -57,7 +56,7 @@ def find_reference(folder: Path) -> Reference:
         markers = {frame: only_image(paths) for frame, paths in frames.items()}
         tracks = _named(tra, "man_track.txt")
     else:
-        markers = {frame: only_image(paths) for frame, paths in masks.items()}
+        markers = {frame: only_image(paths) for frame, paths in numbered_images(folder, "mask").items()}
         outlines = {frame: [Outline(path)] for frame, path in markers.items()}
         tracks = find_tracks(folder)
     if not outlines and not markers:
@@ -113,7 +112,8 @@ def read_tracks(path: Path, frames: range) -> dict[int, Track]:
             raise InputError(f"{place}: track {label} begins in frame {begin}, after it ends in frame {end}. {_LAYOUT}")
         if begin not in frames or end not in frames:
             raise InputError(
-                f"{place}: track {label} spans frames {begin} to {end}, but the sequence has {frames[0]} to {frames[-1]}."
+                f"{place}: track {label} spans frames {begin} to {end}, "
+                f"but the sequence has {frames[0]} to {frames[-1]}."
             )
         tracks[label] = Track(begin, end, parent)
     for label, (begin, _, parent) in tracks.items():

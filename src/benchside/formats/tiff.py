@@ -124,9 +124,10 @@ def _check_segments(page: TiffPage, path: Path, lossy: bool) -> None:
         from PIL.JpegImagePlugin import JpegImageFile
 
         # Each segment declares a size of its own, and the decoder believes it.
-        for data, _ in file.read_segments(page.dataoffsets, page.databytecounts):
-            if data:
-                check_size(path, JpegImageFile(BytesIO(data)).size, 4)
+        for start, length in segments:
+            if length:
+                file.seek(start)
+                check_size(path, JpegImageFile(BytesIO(file.read(length))).size, 4)
 
 
 def _behind_one_header(tiff: TiffFile, count: int, path: Path) -> Image:

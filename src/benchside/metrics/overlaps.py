@@ -14,7 +14,7 @@ _BLOCK = 2**20
 
 @dataclass(frozen=True)
 class Overlaps:
-    """Each image's objects in label order, and the pairs that touch: `rows` index the truth's, `columns` the result's."""
+    """Each image's objects in label order. A pair that overlaps indexes the truth's by row, the result's by column."""
 
     truth_labels: Image
     truth_areas: Image

@@ -19,7 +19,7 @@ __all__ = ["BrokenReferenceError", "CtcScores", "ctc_scores"]
 
 @dataclass(frozen=True)
 class CtcScores:
-    """None is for what cannot be computed. With a `problem` in the result's lineage, TRA is 0 and links are not counted.
+    """None is for what cannot be computed. A `problem` in the result's lineage gives TRA 0 and no link errors.
 
     The errors are splits needed (`ns`), missed and spurious objects (`fn`, `fp`), and links to delete, add or change in
     kind (`ed`, `ea`, `ec`). `vertices` and `links` are the reference's totals.
