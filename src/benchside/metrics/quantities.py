@@ -57,6 +57,23 @@ def relative_error_score(truth: float, result: float, *, scale: float | None = N
     return max(0.0, 1 - relative_error(truth, result, scale=scale) / tolerance)
 
 
+def somers_d(truth: ArrayLike, result: ArrayLike) -> float:
+    """Over the pairs that differ in `truth`: the share that `result` puts in the same order, less the share reversed.
+
+    As `scipy.stats.somersd(truth, result)`, but a pair with a result that is not finite counts as a tie.
+    """
+    true, found = np.asarray(truth, np.float64), np.asarray(result, np.float64)
+    if not np.isfinite(true).all() or len(np.unique(true)) < 2:
+        raise InputError("The true values must all be finite, and at least two must differ.")
+    found = np.where(np.isfinite(found), found, np.nan)
+    pairs = balance = 0
+    for true_value, value in zip(true, found, strict=True):
+        above = found[true > true_value]
+        pairs += len(above)
+        balance += int((above > value).sum()) - int((above < value).sum())
+    return balance / pairs
+
+
 def direction(a: ArrayLike, b: ArrayLike, *, alpha: float = 0.05) -> Call | None:
     """Whether `a` is `higher` or `lower` than `b` by a two-sided Mann–Whitney U test, or `none` if p ≥ alpha.
 

@@ -106,8 +106,17 @@ class RelativeError(_Table):
     scale: PositiveFloat | None = None
 
 
+class RankOrder(_Table):
+    """Somers' D, and at least 0. Only the order of the truth's `value` counts, so it can be a withheld dose."""
+
+    metric: Literal["rank_order"]
+    value: Text
+    key: Sequence[Text] = Field(min_length=1)
+
+
 Output = Annotated[
-    Dice | Instances | Tracking | Spots | Direction | Distribution | RelativeError, Field(discriminator="metric")
+    Dice | Instances | Tracking | Spots | Direction | Distribution | RelativeError | RankOrder,
+    Field(discriminator="metric"),
 ]
 
 

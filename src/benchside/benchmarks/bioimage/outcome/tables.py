@@ -2,23 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from math import isfinite
+from math import isfinite, nan
 from pathlib import Path
 from statistics import fmean
 
 from benchside.benchmarks.bioimage.outcome.marks import Mark, TruthError, reading_truth
-from benchside.benchmarks.bioimage.spec import Direction, Distribution, RelativeError, Spots
+from benchside.benchmarks.bioimage.spec import Direction, Distribution, RankOrder, RelativeError, Spots
 from benchside.core.errors import InputError
 from benchside.formats.measurements import Measurements, read_measurements
 from benchside.formats.numbers import Notation
 from benchside.formats.spots import read_found_spots, read_true_spots
-from benchside.metrics.quantities import directions, finite, ks_statistic, relative_error, relative_error_score
+from benchside.metrics.quantities import (
+    directions,
+    finite,
+    ks_statistic,
+    relative_error,
+    relative_error_score,
+    somers_d,
+)
 from benchside.metrics.spots import check_geometry, match_spots
 
 Key = tuple[str, ...]
 
 
-def mark_table(output: Spots | Direction | Distribution | RelativeError, truth: Path, result: Path) -> Mark:
+def mark_table(output: Spots | Direction | Distribution | RelativeError | RankOrder, truth: Path, result: Path) -> Mark:
     """Raises `TruthError` for a fault in the truth, which is checked first, and `InputError` for an unusable result."""
     match output:
         case Spots():
@@ -29,6 +36,8 @@ def mark_table(output: Spots | Direction | Distribution | RelativeError, truth: 
             return _distribution(output, truth, result)
         case RelativeError():
             return _relative_error(output, truth, result)
+        case RankOrder():
+            return _rank_order(output, truth, result)
 
 
 def _spots(output: Spots, truth: Path, result: Path) -> Mark:
@@ -189,6 +198,28 @@ def _relative_error(output: RelativeError, truth: Path, result: Path) -> Mark:
         "ignored, for keys that the truth lacks": figures["extra_rows"],
     }
     return Mark(total / len(expected), f"{reason}.{_remarks(remarks)}", figures)
+
+
+def _rank_order(output: RankOrder, truth: Path, result: Path) -> Mark:
+    with reading_truth():
+        true = _read(truth, output.value, output.key)
+        units, expected = _distinct_keys(true, output.key), true.numbers[output.value].tolist()
+    if len(set(expected)) < 2 or not all(map(isfinite, expected)):
+        raise TruthError(f'{truth} needs a finite "{output.value}" in every row, and at least two that differ.')
+    found = _read(result, output.value, output.key, true)
+    keys = found.joint_keys(output.key)
+    repeated = _repeated(keys)
+    given = dict(zip(keys, found.numbers[output.value].tolist(), strict=True))
+    values = [nan if unit in repeated else given.get(unit, nan) for unit in units]
+    agreement, compared = somers_d(expected, values), sum(map(isfinite, values))
+    extra = _outside(keys, set(units))
+    figures = {"somers_d": agreement, "items": len(units), "compared": compared, "extra_rows": extra}
+    remarks = {
+        "missing, duplicated or with no finite value, whose pairs scored 0": len(units) - compared,
+        "ignored, for keys that the truth lacks": extra,
+    }
+    reason = f"Somers' D against the true order is {agreement:.3f}, from {compared:,} of {len(units):,} values."
+    return Mark(max(0.0, agreement), reason + _remarks(remarks), figures)
 
 
 def _read(path: Path, value: str, keys: Sequence[str], truth: Measurements | None = None) -> Measurements:
