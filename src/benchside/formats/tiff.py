@@ -19,10 +19,11 @@ import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPage
 
 from benchside.core.errors import InputError
-from benchside.formats.pixels import Image, check_size, shape_text
+from benchside.formats.pixels import MAX_DECODED_BYTES, Image, check_size, shape_text
 
 MAX_PAGES = 20_000
 
+_MAX_AXES = 32
 _LOSSLESS = {
     "NONE",
     "LZW",
@@ -48,7 +49,7 @@ def read_tiff(file: BinaryIO, path: Path, *, lossy: bool) -> tuple[Image, str]:
         elif first.shaped_description:
             shape, axes = _as_shaped(first)
         elif metadata := tiff.imagej_metadata:
-            shape, axes = [metadata.get(name, 1) for name in ("frames", "slices", "channels")], "TZC"
+            shape, axes = [int(metadata.get(name, 1)) for name in ("frames", "slices", "channels")], "TZC"
         else:
             shape, axes = [], ""
         declared = math.prod(shape)
@@ -84,7 +85,8 @@ def _planes(tiff: TiffFile, path: Path, lossy: bool) -> Image:
     if first.dtype is None:
         raise ValueError("unknown pixel type")
     check_size(path, (count, *first.shape) if count > 1 else first.shape, first.dtype.itemsize)
-    planes, kept = np.empty((count, *first.shape), first.dtype), 0
+    planes = np.empty((count, *first.shape), first.dtype)
+    kept = stored = padded = 0
     for index in range(count):
         page = tiff.pages[index].aspage()
         if index and page.is_reduced:
@@ -94,6 +96,11 @@ def _planes(tiff: TiffFile, path: Path, lossy: bool) -> Image:
                 f"{path} holds different images: page 1 is {shape_text(first.shape)} {first.dtype} and page "
                 f"{index + 1} is {shape_text(page.shape)} {page.dtype}. Save one image or stack in each file."
             )
+        # Tiles may be far larger than their page, and any number of them may point at the same bytes.
+        stored += sum(page.databytecounts)
+        padded += math.prod(page.chunked) * math.prod(page.chunks) * planes.itemsize
+        if stored > tiff.filehandle.size + planes.nbytes or padded > planes.nbytes + MAX_DECODED_BYTES:
+            raise ValueError("its strips or tiles are far larger than the image")
         _check_segments(page, path, lossy)
         page.asarray(out=planes[kept], maxworkers=1)
         kept += 1
@@ -116,7 +123,6 @@ def _check_segments(page: TiffPage, path: Path, lossy: bool) -> None:
     compression, file = COMPRESSION(page.compression).name, page.parent.filehandle
     if compression not in _LOSSLESS and not (lossy and compression == "JPEG"):
         raise InputError(f"{path} has {compression} compression, which is not accepted. Use none, LZW, zlib or zstd.")
-    check_size(path, page.chunks, page.nbytes // page.size)
     segments = list(zip(page.dataoffsets, page.databytecounts, strict=True))
     if len(segments) != math.prod(page.chunked) or any(start + length > file.size for start, length in segments):
         raise ValueError("part of its pixel data is missing")
@@ -153,7 +159,7 @@ def _as_shaped(first: TiffPage) -> tuple[list[int], str]:
     """The axes ahead of a page's own, from the JSON that tifffile writes."""
     description = first.shaped_description or ""
     metadata = loads(description) if description.startswith("{") else {}
-    shape = list(metadata.get("shape", ()))
+    shape = [int(length) for length in metadata.get("shape", ())[:_MAX_AXES]]
     axes = metadata.get("axes")
     if not isinstance(axes, str) or len(axes) != len(shape):
         axes = "Q" * len(shape)

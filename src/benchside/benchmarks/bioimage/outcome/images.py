@@ -78,7 +78,7 @@ class _Pairs:
         if wanted.is_file():
             return wanted
         # A mistyped result beside its truth must not be taken to mean the truth.
-        candidates = [path for path in saved.get(image_stem(wanted), ()) if path.resolve() != truth.resolve()]
+        candidates = [path for path in saved.get(image_stem(wanted), ()) if path.is_file() and not path.samefile(truth)]
         candidates = [path for path in candidates if path.suffix.lower() not in (".jpg", ".jpeg")] or candidates
         if len(candidates) > 1:
             raise InputError(f"{candidates[0]} and {candidates[1].name} could both be {wanted.name}. Keep one.")
@@ -112,14 +112,14 @@ def _mark_dice(pairs: _Pairs) -> Mark:
 
 def _mark_instances(output: Instances, pairs: _Pairs) -> Mark:
     thresholds = (output.iou, *MEAN_AP_THRESHOLDS)
-    pooled, dices, unsplit = [Matches()] * len(thresholds), [], False
+    pooled, dices, binary = [Matches()] * len(thresholds), [], True
     for truth, result in pairs:
         dices.append(0 if result is None else dice(truth, result))
         result = np.zeros(truth.shape, np.uint8) if result is None else result
         counts = (
             match_at(_split(truth), _split(result), thresholds) if output.split else match_at(truth, result, thresholds)
         )
-        unsplit |= not output.split and counts[0].tp + counts[0].fp == 1 < counts[0].tp + counts[0].fn
+        binary &= counts[0].tp + counts[0].fp <= 1
         pooled = [total + count for total, count in zip(pooled, counts, strict=True)]
     matches, *series = pooled
     names = ("tp", "fp", "fn", "precision", "recall", "f1", "ap")
@@ -133,6 +133,7 @@ def _mark_instances(output: Instances, pairs: _Pairs) -> Mark:
         f"{_MEASURES[output.measure]} {score:.3f}{pairs.scope()}: at IoU {output.iou:g}, {matches.tp} of "
         f"{matches.tp + matches.fn} objects matched, with {matches.fp} spurious."
     )
+    unsplit = binary and not output.split and 0 < matches.tp + matches.fp < matches.tp + matches.fn
     hint = " A mask with one label counts as one object." if unsplit else ""
     return Mark(score, reason + (pairs.note("counted as empty") or hint), figures)
 
