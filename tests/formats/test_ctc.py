@@ -35,7 +35,7 @@ def test_a_64_bit_label_is_read_exactly(tmp_path):
         ("1 0 1 0\n\n2 0 1", "line 3: found 3 value"),
         ("1 0 1.5 0", '"1.5" is not a whole number'),
         ("1 0 1 -1", '"-1" is not a whole number of 0 or more'),
-        ("1 0 1 0\nnan 0 1 0", '"nan" is not'),
+        ("nan 0 1 0", '"nan" is not'),
         ("1 0 1 1e999999999", "is not a whole number"),
         ("0 0 1 0", "label 0 is the background"),
         ("1 0 0 0\n1 2 2 0", "line 2: label 1 is listed twice"),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from benchside.core.errors import InputError
 from benchside.formats.images import read_labels
-from benchside.metrics import overlaps, segmentation
+from benchside.metrics import overlaps
 from benchside.metrics.segmentation import (
     Matches,
     average_precision,
@@ -47,11 +47,10 @@ def by_trying_every_pairing(pixels, threshold):
     return tp, len(result) - tp, len(truth) - tp, float(total)
 
 
-@pytest.mark.parametrize("dense_limit", [0, 100], ids=["sparse solver", "dense solver"])
 @given(pixels=PIXELS, percent=st.sampled_from([1, 10, 20, 25, 50, 55, 100]))
-def test_matching_agrees_with_trying_every_pairing(dense_limit, pixels, percent):
+def test_matching_agrees_with_trying_every_pairing(pixels, percent):
     truth, result = np.array(pixels, np.uint64).reshape(-1, 2).T
-    with patch.object(segmentation, "_MAX_DENSE_PAIRS", dense_limit), patch.object(overlaps, "_BLOCK", 7):
+    with patch.object(overlaps, "_BLOCK", 7):
         found = match_instances(truth, result, iou=percent / 100)
     expected = by_trying_every_pairing(pixels, Fraction(percent, 100))
     assert (found.tp, found.fp, found.fn, found.summed_iou) == pytest.approx(expected)

@@ -182,7 +182,7 @@ def _outlines(folder: Path) -> dict[int, list[Outline]]:
 
 def _is_header(fields: Sequence[str]) -> bool:
     # pandas writes 0 1 2 3 above columns that have no names.
-    return not _NUMBER.fullmatch(fields[0]) or fields == ["0", "1", "2", "3"]
+    return 2 * sum(bool(_NUMBER.fullmatch(field)) for field in fields) < len(fields) or fields == ["0", "1", "2", "3"]
 
 
 def _whole(field: str, place: str) -> int:

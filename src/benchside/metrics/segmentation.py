@@ -18,8 +18,6 @@ from benchside.metrics.overlaps import count_overlaps, label_pair
 # Divided and not stepped, so that an IoU of 11/20 equals the threshold 0.55 to the last bit.
 MEAN_AP_THRESHOLDS = tuple(percent / 100 for percent in range(50, 100, 5))
 
-_MAX_DENSE_PAIRS = 2**22
-
 
 @dataclass(frozen=True)
 class Matches:
@@ -113,37 +111,8 @@ def panoptic_quality(truth: ArrayLike, result: ArrayLike, *, iou: float = 0.5) -
 
 def _assign(rows: Image, columns: Image, ious: Image) -> Image:
     """The IoUs of the chosen pairs. Above 0.5 no pair has a rival, so SciPy is seldom loaded."""
-    alone = (np.bincount(rows)[rows] == 1) & (np.bincount(columns)[columns] == 1)
-    if alone.all():
+    if len(np.unique(rows)) == len(np.unique(columns)) == len(ious):
         return ious
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    from benchside.metrics.assignment import assign
 
-    offset = rows.max() + 1
-    size = offset + columns.max() + 1
-    _, group = connected_components(coo_array((ious, (rows, columns + offset)), (size, size)), directed=False)
-    rivals = np.flatnonzero(~alone)
-    rivals = rivals[np.argsort(group[rows[rivals]], kind="stable")]
-    groups = np.split(rivals, np.flatnonzero(np.diff(group[rows[rivals]])) + 1)
-    return np.concatenate([ious[alone], *(_solve(rows[pairs], columns[pairs], ious[pairs]) for pairs in groups)])
-
-
-def _solve(rows: Image, columns: Image, ious: Image) -> Image:
-    from scipy.optimize import linear_sum_assignment
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    rows, columns = (np.unique(indexes, return_inverse=True)[1] for indexes in (rows, columns))
-    height, width = int(rows.max()) + 1, int(columns.max()) + 1
-    bonus = min(height, width) + 1  # One more pair outweighs any total of IoUs.
-    if height * width <= _MAX_DENSE_PAIRS:
-        table = np.zeros((height, width))
-        table[rows, columns] = ious
-        chosen = table[linear_sum_assignment(table + bonus * (table > 0), maximize=True)]
-        return np.asarray(chosen[chosen > 0])
-    # The sparse solver must pair every row, so each gets a costly spare column. Near-ties slow it, hence the rounding.
-    spare = np.arange(height)
-    costs = np.concatenate([np.round((2 - ious) * 2**20), np.full(height, (2.0 + bonus) * 2**20)])
-    places = (np.concatenate([rows, spare]).astype(np.int32), np.concatenate([columns, width + spare]).astype(np.int32))
-    _, partners = min_weight_full_bipartite_matching(csr_array((costs, places)))
-    return np.asarray(ious[partners[rows] == columns])
+    return ious[assign(rows.astype(np.int32), columns.astype(np.int32), 1 - ious)]
