@@ -23,7 +23,7 @@ def segment(stack: NDArray[Any]) -> NDArray[Any]:
     parts = segmentation.watershed(-fine, seeds, mask=fine > noise)
     nuclei = []
     for label, peak in enumerate(map(tuple, peaks), 1):
-        pieces, _ = ndimage.label((parts == label) & (fine > 0.4 * fine[peak]))
+        pieces, _ = ndimage.label((parts == label) & (fine > 0.3 * fine[peak]))
         nuclei.append(ndimage.binary_fill_holes((pieces == pieces[peak]) & (pieces > 0)))
     # A nucleus that has just divided is as small as a polar body, but far brighter.
     least = np.median([signal[nucleus].sum() for nucleus in nuclei]) / 5
