@@ -2,7 +2,7 @@ items:
   - id: uses-colour-soundly
     stage: preprocessing
     severity: major
-    text: Nuclei were taken as darker than the tissue, through a channel, colour transform or model that suits the stain.
+    text: Nuclei were taken as darker than the tissue, through a channel, colour transform or model fit for the stain.
   - id: adapts-to-each-slide
     stage: method
     severity: major
