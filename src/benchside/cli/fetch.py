@@ -21,11 +21,13 @@ def command(name: str, mirror: str | None, inputs: bool, as_json: bool) -> None:
     from benchside.pipeline.fetching import fetch, input_files
 
     benchmark = find_benchmark(name)
-    files = list(dict.fromkeys(file for suite in find_suites(name).values() for file in suite.files))
+    suites = find_suites(name).values()
+    files = list(dict.fromkeys(file for suite in suites for file in suite.files))
     folder = fetch(benchmark, files, mirror)
-    for suite in find_suites(name).values() if inputs else ():
-        if isinstance(suite, AgentSuite):
-            input_files(suite, suite.load(folder).cases, folder, mirror)
+    for suite in suites:
+        suite.prepare(folder)
+        if inputs and isinstance(suite, AgentSuite) and not (dataset := suite.load(folder)).inputs:
+            input_files(suite, dataset.cases, folder, mirror)
     if as_json:
         print_json({"folder": str(folder), "licence": benchmark.licence, "files": [file.name for file in files]})
     else:

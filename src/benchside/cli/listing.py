@@ -27,7 +27,7 @@ def command(as_json: bool) -> None:
             "headline": suite.headline,
             "licence": benchmark.licence,
             "fetched": all(is_intact(file, data_dir(benchmark.name)) for file in suite.files),
-            "judge": suite.uses_judge,
+            "judge": suite.uses_judge and not suite.judge_is_optional,
             "sandbox": isinstance(suite, AgentSuite),
             "missing_extra": suite.extra if suite.extra and extras.missing(suite.extra) else None,
         }
@@ -50,5 +50,7 @@ def command(as_json: bool) -> None:
     print()
     for benchmark in found:
         print(f"{benchmark.name} licence: {benchmark.licence}")
-        if any(isinstance(suite, AgentSuite) for suite in benchmark.suites):
+        if not benchmark.suites:
+            print(f"{benchmark.name} runs from your own copy, named with --data")
+        if any(isinstance(suite, AgentSuite) and not suite.grades_files for suite in benchmark.suites):
             print(f"{benchmark.name} also fetches each task's data on demand: {benchmark.unpinned_size}")

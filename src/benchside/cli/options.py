@@ -63,6 +63,7 @@ def sandbox(command: Command) -> Command:
         "--env": {"metavar": "PATH|IMAGE|system", "help": "The agent's software. Default: what `env create` built."},
         "--allow-host": {"multiple": True, "metavar": "HOST", "help": "Let the sandbox reach this host."},
         "--mount": {"multiple": True, "metavar": "PATH", "help": "Show this path in the sandbox, read-only."},
+        "--weights": {"metavar": "DIR", "help": "Model weights to show at /models, read-only."},
         "--command-timeout": {"type": float, "help": f"Seconds a command. Default: {AgentSpec.command_timeout}."},
         "--memory-mb": {"type": int, "help": f"Memory a trial. Default: {AgentSpec.memory_mb}."},
         "--disk-mb": {"type": int, "help": f"Disk a trial. Default: {AgentSpec.disk_mb}."},

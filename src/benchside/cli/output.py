@@ -2,14 +2,16 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING, Any, Literal
 
 from benchside.core.messages import printable
+from benchside.core.trials import FREE, Usage
 
 if TYPE_CHECKING:
-    from benchside.pipeline.summary import SuiteSummary, Summary
+    from benchside.pipeline.summary import BenchmarkSummary, SuiteSummary, Summary
 
 EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED = 2, 3, 130
 MOST_GROUPS_SHOWN = 8
@@ -56,43 +58,78 @@ def finish(summary: "Summary", as_json: bool) -> None:
         roles: tuple[Literal["agent", "judge"], ...] = ("agent", "judge")
         print(printable(summary["model"] + "".join(f", {role} {summary[role]}" for role in roles if summary[role])))
         for name, suite in summary["suites"].items():
-            _print_suite(name, suite)
+            if name.partition("/")[0] not in summary["benchmarks"]:
+                _print_suite(name, suite)
+        for name, overview in summary["benchmarks"].items():
+            _print_benchmark(name, overview, {n: s for n, s in summary["suites"].items() if n.startswith(f"{name}/")})
     if not summary["complete"]:
         sys.exit(EXIT_INCOMPLETE)
+
+
+def _print_benchmark(name: str, overview: "BenchmarkSummary", suites: Mapping[str, "SuiteSummary"]) -> None:
+    """A line for each suite, in place of a table for each."""
+    print(f"\n{name}{'' if overview['complete'] else ' (INCOMPLETE)'}")
+    apart = next((metric for suite in suites.values() for metric in suite.get("unranked", ())), "")
+    rows = [("  suite", "headline (95% interval)", apart and f"{apart}, unranked", "trials")]
+    for suite_name, suite in suites.items():
+        aside = interval(suite["unranked"][apart]) if "unranked" in suite else ""
+        counts = ", ".join(f"{n} {outcome}" for outcome, n in suite["counts"].items() if n and outcome != "trials")
+        rows.append((f"  {suite_name}", interval(suite["strict"][suite["headline"]]), aside, counts))
+    print_table(rows)
+    print()
+    print_table(
+        [("  across suites (* headline)", "value (95% interval)"), *((f"  {a}", b) for a, b in _lines(overview))]
+    )
+    said_of: dict[str, list[str]] = {}
+    for suite_name, suite in suites.items():
+        for note in suite["notes"]:
+            said_of.setdefault(note, []).append(suite_name.partition("/")[2])
+    notes = [note if len(some) == len(suites) else f"{', '.join(some)}: {note}" for note, some in said_of.items()]
+    print_notes([*_spending(list(suites.values())), *overview["notes"], *notes])
+
+
+def _lines(scores: "SuiteSummary | BenchmarkSummary") -> list[tuple[str, str]]:
+    headline = scores["headline"]
+    lines = [(metric + " *" * (metric == headline), interval(value)) for metric, value in scores["strict"].items()]
+    for tag, groups in scores["breakdown"].items():
+        for value, group in groups.items() if 1 < len(groups) <= MOST_GROUPS_SHOWN else ():
+            if metric := next((metric for metric in group if metric != "trials"), None):
+                lines.append((f"{metric}, {tag} {value} (n={group['trials']})", interval(group[metric])))
+    return lines + [(f"{metric}, unranked", interval(value)) for metric, value in scores.get("unranked", {}).items()]
+
+
+def _spending(suites: Sequence["SuiteSummary"]) -> list[str]:
+    usage = {"Model": [suite["usage"] for suite in suites], "Judge": [suite.get("judge_usage", {}) for suite in suites]}
+    lines = [_usage(who, sum((Usage(**part) for part in parts if part), FREE)) for who, parts in usage.items()]  # type: ignore[arg-type]
+    if episodes := [suite["episodes"] for suite in suites if "episodes" in suite]:
+        steps, calls, seconds = (sum(each[name] for each in episodes) for name in ("steps", "tool_calls", "seconds"))
+        reached = sum((Counter(each["limits"]) for each in episodes), Counter[str]())
+        limits = "".join(f"; {count} stopped at the {name} limit" for name, count in reached.items())
+        lines.append(f"Agent: {steps} steps, {calls} tool calls, {seconds:.1f} s{limits}.")
+    return list(filter(None, lines))
 
 
 def _print_suite(name: str, suite: "SuiteSummary") -> None:
     counts = ", ".join(f"{count} {outcome}" for outcome, count in suite["counts"].items() if count)
     print(f"\n{name}{'' if suite['complete'] else ' (INCOMPLETE)'}: {counts}")
-    headline = suite["headline"]
-    strict = [(metric + " *" * (metric == headline), interval(value)) for metric, value in suite["strict"].items()]
+    headline, strict = suite["headline"], _lines(suite)
     if "left_out_as_wrong" in suite:
-        strict.append((f"{headline}, left out as wrong", interval(suite["left_out_as_wrong"][headline])))
-    for tag, groups in suite["breakdown"].items():
-        for value, group in groups.items() if len(groups) <= MOST_GROUPS_SHOWN else ():
-            if metric := next((metric for metric in group if metric != "trials"), None):
-                strict.append((f"{metric}, {tag} {value} (n={group['trials']})", interval(group[metric])))
+        strict.insert(1, (f"{headline}, left out as wrong", interval(suite["left_out_as_wrong"][headline])))
     published = [(key, _number(value)) for key, value in suite["published"].items() if not isinstance(value, list)]
     rows = [("  strict (* headline)", "value (95% interval)", "published", "value")]
     for line in range(max(len(strict), len(published))):
         left, right = (side[line] if line < len(side) else ("", "") for side in (strict, published))
         rows.append((f"  {left[0]}", left[1], *right))
     print_table(rows)
-    usage = [_usage("Model", suite["usage"]), _usage("Judge", suite.get("judge_usage", {}))]
-    if episodes := suite.get("episodes"):
-        limits = "".join(f"; {count} stopped at the {name} limit" for name, count in episodes["limits"].items())
-        usage.append(
-            f"Agent: {episodes['steps']} steps, {episodes['tool_calls']} tool calls, {episodes['seconds']} s{limits}."
-        )
-    print_notes([*filter(None, usage), *suite["notes"]])
+    print_notes([*_spending([suite]), *suite["notes"]])
 
 
 def _number(value: float | None) -> str:
     return "n/a" if value is None else str(value) if isinstance(value, int) else f"{value:.4f}"
 
 
-def _usage(who: str, usage: Mapping[str, float | None]) -> str | None:
-    if not usage.get("input_tokens"):
+def _usage(who: str, usage: Usage) -> str | None:
+    if not usage.input_tokens:
         return None
-    cost = "cost unknown" if usage["cost_usd"] is None else f"${usage['cost_usd']:.4f}"
-    return f"{who}: {usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out, {cost}."
+    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+    return f"{who}: {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {cost}."

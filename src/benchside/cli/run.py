@@ -24,10 +24,11 @@ from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
 @option("--out", required=True, metavar="RUN", help="The run folder.")
 @options.data
 @option("--prompts", metavar="PATH", help="Your own templates, or the benchmark's own prompt script.")
+@option("--instruction", metavar="brief|detailed", help="The request alone, or with a protocol. Default: brief.")
 @option("--only", multiple=True, metavar="ID,...", help="Just these items.")
 @option("--limit", type=int, help="A seeded sample of each suite, across classes.")
-@option("--repeats", default=1, help="Trials of each item.")
-@option("--seed", default=0, help="For --limit, the random baseline and a local model.")
+@option("--repeats", type=int, help="Trials of each item. Default: 3 for image analysis, else 1.")
+@option("--seed", default=0, help="For --limit, simulated data, the random baseline and a local model.")
 @option("--base-url", metavar="URL", help="The model's endpoint, and that of a judge from the same provider.")
 @option("--max-tokens", type=int, help="The longest reply.")
 @option("--temperature", type=float, help="Default: the provider's; greedy for a local model.")
@@ -56,7 +57,7 @@ def command(
 ) -> None:
     """Ask a model, grade its answers and summarise.
 
-    A SUITE is BENCHMARK/NAME, or a benchmark for all of its suites. The same command again resumes.
+    A SUITE is BENCHMARK/NAME, a benchmark for all of its suites, or a task folder. The same command again resumes.
     """
     from benchside.pipeline.running import run
 

@@ -23,7 +23,7 @@ from benchside.cli.output import finish, keep_stdout_clear
     help="Name a column, as in response=answer_text.",
 )
 @option("--name", help="What to call the system that answered. Default: the file's name.")
-@option("--seed", default=0, help="The seed of the option order that multiple-choice letters refer to.")
+@option("--seed", default=0, help="The seed of the simulated data, or of the order of options, that was answered.")
 @options.judge(only_model=True)
 @options.limits
 @options.as_json
@@ -31,7 +31,7 @@ def command(as_json: bool, **arguments: Any) -> None:
     """Grade answers made elsewhere.
 
     FILE is the benchmark's own result file, or a JSON, JSON Lines, CSV or Parquet table of id and response that is
-    joined to --data.
+    joined to --data. For a suite that grades files, it is the folder that holds them.
     """
     from benchside.pipeline.scoring import score
 

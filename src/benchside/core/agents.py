@@ -35,7 +35,7 @@ class AgentSpec:
     """An agent with its sandbox. Each limit is for one trial, and times are in seconds.
 
     `env` is `system`, a conda or venv prefix, a root folder or an image. `mounts` are further host paths to show
-    read-only, such as an agent's own files.
+    read-only, such as an agent's own files. `weights` is a folder of model weights, shown read-only at `/models`.
     """
 
     name: str = "builtin"
@@ -52,6 +52,7 @@ class AgentSpec:
     disk_mb: int = 20480
     output_kb: int = 50
     max_sandboxes: int | None = None
+    weights: str | None = None
 
     def __post_init__(self) -> None:
         is_command = self.name.startswith(COMMAND_PREFIX) and self.name.removeprefix(COMMAND_PREFIX).strip()
@@ -80,6 +81,7 @@ class AgentRecord:
     allow_hosts: Sequence[str] = ()
     mounts: Sequence[str] = ()
     limits: Mapping[str, float | None] = field(default_factory=dict)
+    weights: str | None = None
 
     @property
     def label(self) -> str:

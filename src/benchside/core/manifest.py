@@ -22,11 +22,15 @@ class SuiteRecord:
     items: int
     available: int | None
     notes: Sequence[str] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """`answers` is the hash of the answers that `score` read; it is `None` when Benchside asked the model itself."""
+    """`answers` is the hash of the answers that `score` read; it is `None` when Benchside asked the model itself.
+
+    `repeats` is `None` where the suites took their own defaults, and those differ.
+    """
 
     model: ModelRecord
     suites: Mapping[str, SuiteRecord]
@@ -35,7 +39,7 @@ class Manifest:
     answers: str | None = None
     only: Sequence[str] | None = None
     limit: int | None = None
-    repeats: int = 1
+    repeats: int | None = 1
     seed: int = 0
     format: int = FORMAT
     benchside_version: str = __version__
@@ -50,6 +54,11 @@ class Manifest:
             "suites": {name: SuiteRecord(**suite) for name, suite in stored["suites"].items()},
         }
         return cls(**{**stored, **parts})
+
+    @property
+    def system(self) -> str:
+        """The model with its agent."""
+        return f"{self.model.label} with {self.agent.label}" if self.agent else self.model.label
 
     def differences(self, other: "Manifest") -> list[str]:
         """Each setting in which `other` would change the attempts, with both values."""
@@ -80,7 +89,9 @@ class Manifest:
             identity["--env"] = self.agent.environment.get("fingerprint")
             identity["--allow-host"] = list(self.agent.allow_hosts) or None
             identity["--mount"] = list(self.agent.mounts) or None
+            identity["--weights"] = self.agent.weights
         for name, suite in self.suites.items():
+            identity |= {f"--{option.replace('_', '-')}": value for option, value in suite.options.items()}
             identity[f"--data for {name}"] = suite.data_version
             identity[f"--prompts for {name}"] = suite.prompt_version
         return identity

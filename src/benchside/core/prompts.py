@@ -2,9 +2,29 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`identity` is a hash of the pixels, which unlike `content` does not depend on the encoder's version."""
+
+    mime_type: str
+    content: bytes
+    identity: str
+
+
+# In a sequence, the last part is the question. Providers are asked to cache the parts before it.
+Prompt = str | Sequence[str | Picture]
+
+
+def prompt_digest(prompt: Prompt) -> str:
+    if isinstance(prompt, str):
+        return digest(prompt)
+    return digest(" ".join(digest(part) if isinstance(part, str) else part.identity for part in prompt))
 
 
 def digest(text: str) -> str:
@@ -24,3 +44,12 @@ def quote(text: str) -> str:
     """The text between two marker lines. It cannot forge the closing one, which holds the text's own hash."""
     mark = digest(text)[:16]
     return f"<<<quote {mark}\n{text}\nend of quote {mark}>>>"
+
+
+def unquoted(text: str) -> Iterator[tuple[str, bool]]:
+    """The text in pieces, without the markers of `quote`, and whether each piece was quoted."""
+    position = 0
+    for found in re.finditer(r"(?s)<<<quote (\w{16})\n(.*?)\nend of quote \1>>>", text):
+        yield from ((text[position : found.start()], False), (found[2], True))
+        position = found.end()
+    yield text[position:], False

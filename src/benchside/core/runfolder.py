@@ -8,11 +8,25 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from benchside.core.errors import InputError
+from benchside.core.folders import build_once, copy_files, folder_digest
 from benchside.core.journal import Journal, as_mapping, replace_file, to_json, write_failed
 from benchside.core.manifest import FORMAT, Manifest
 from benchside.core.messages import path_part
 from benchside.core.suite import Suite
-from benchside.core.trials import Attempt, Case, Episode, Grade, Item, Outcome, Stop, TrialId, Usage, Workspace
+from benchside.core.trials import (
+    Attempt,
+    Case,
+    Episode,
+    Grade,
+    Item,
+    Kept,
+    Outcome,
+    Ruling,
+    Stop,
+    TrialId,
+    Usage,
+    Workspace,
+)
 
 Role = Literal["model", "judge"]
 T = TypeVar("T")
@@ -126,11 +140,16 @@ class RunFolder:
         """Store every item with its key, so that the folder can be graded again without the data."""
         rows = (
             {"suite": suite, **as_mapping(entry.case.item), **as_mapping(entry.case), "repeats": list(entry.repeats)}
+            | {"files": entry.case.files and self._store_key(entry.case.files)}
             for suite, entries in plan.items()
             for entry in entries
         )
         lines = (to_json({name: value for name, value in row.items() if name != "item"}) + "\n" for row in rows)
         replace_file(self.path / "items.jsonl", "".join(lines))
+
+    def _store_key(self, files: Path) -> str:
+        target = self.path / "keys" / folder_digest(files)[:16]
+        return build_once(target, lambda copy: copy_files(files, copy), shared=False).name
 
     def plan(self, suites: Mapping[str, Suite[Any]]) -> dict[str, list[Planned]]:
         def read(row: dict[str, Any]) -> tuple[str, Planned]:
@@ -138,7 +157,9 @@ class RunFolder:
                 row["id"], row["prompt"], tuple(row["options"]), row["workspace"] and Workspace(**row["workspace"])
             )
             key = suites[row["suite"]].key_type(**row["key"])
-            return row["suite"], Planned(Case(item, key, row["tags"], row["cluster"], row["flags"]), row["repeats"])
+            files = self.path / "keys" / path_part(row["files"]) if row.get("files") else None
+            case = Case(item, key, row["tags"], row["cluster"], row["flags"], files)
+            return row["suite"], Planned(case, row["repeats"])
 
         plan: dict[str, list[Planned]] = {name: [] for name in suites}
         for name, entry in _decode(Journal(self.path / "items.jsonl"), read):
@@ -152,7 +173,9 @@ class RunFolder:
         return plan
 
     def add_attempt(self, trial: TrialId, attempt: Attempt) -> None:
-        self._attempts.append(trial._asdict() | as_mapping(attempt))
+        row = as_mapping(attempt)
+        del row["kept"]
+        self._attempts.append(trial._asdict() | row)
 
     def add_grade(self, trial: TrialId, grade: Grade) -> None:
         self._grades.append(trial._asdict() | as_mapping(grade))
@@ -172,10 +195,10 @@ class RunFolder:
     def turns(self) -> list[tuple[TrialId, Usage]]:
         return list(_by_trial(self._turns, lambda row: Usage(**row["usage"])))
 
-    def files_of(self, trial: TrialId) -> Path:
-        return self.path.joinpath(
-            "files", *map(path_part, trial.suite.split("/")), path_part(trial.id), str(trial.repeat)
-        )
+    def kept(self, trial: TrialId, system: str = "") -> Kept:
+        place = Path(*map(path_part, trial.suite.split("/")), path_part(trial.id), path_part(str(trial.repeat)))
+        files, transcript, products = (self.path / part / place for part in ("files", "transcripts", "products"))
+        return Kept(files, transcript.with_suffix(".json"), products, system)
 
     def attempts(self) -> dict[TrialId, Attempt]:
         def read(row: dict[str, Any]) -> Attempt:
@@ -188,7 +211,8 @@ class RunFolder:
         """The last grade of each trial."""
 
         def read(row: dict[str, Any]) -> Grade:
-            return Grade(Outcome(row["outcome"]), row["score"], row["reason"], row["details"], row["judge"])
+            judging = row["judge"], tuple(Ruling(**each) for each in row.get("rulings", ())), row.get("awaits_judge")
+            return Grade(Outcome(row["outcome"]), row["score"], row["reason"], row["details"], *judging)
 
         return dict(_by_trial(self._grades, read))
 

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
-from typing import Any, Generic, NamedTuple, Protocol
+from typing import Any, Generic, NamedTuple, Protocol, Self
 
 from benchside.core.downloads import RemoteFile
+from benchside.core.prompts import Picture, Prompt
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Key, Trial
 
 
@@ -16,7 +18,7 @@ class JudgeError(Exception):
 
 
 class Judge(Protocol):
-    def __call__(self, prompt: str, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
+    def __call__(self, prompt: Prompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
         """The judge's reply, or `JudgeError`.
 
         A stored reply to the same prompt and pass is returned without a new call if `usable` accepts it.
@@ -33,6 +35,26 @@ class Dataset(Generic[Key]):
     data_notes: Sequence[str] = ()
     prompt_notes: Sequence[str] = ()
     folder: Path | None = None  # where it was loaded from; set by the pipeline
+    inputs: Mapping[str, Path] = field(default_factory=dict)  # workspaces' inputs that are ready as folders
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Figures over all of a run's suites from one benchmark. `breakdown` is by tag, then by its value."""
+
+    headline: str
+    strict: Mapping[str, Estimate]
+    unranked: Mapping[str, Estimate]
+    breakdown: Mapping[str, Mapping[str, tuple[int, Estimate]]]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A bash script that does an item's work from its inputs alone, after `files` are copied to the working folder."""
+
+    script: str
+    files: Path | None = None
 
 
 class Suite(ABC, Generic[Key]):
@@ -49,12 +71,29 @@ class Suite(ABC, Generic[Key]):
     breakdown_metrics: Sequence[str] = ()  # the strict metrics that make sense within one tag's value; empty for all
     version: int = 1  # raise it when the same attempt would get another grade
     uses_judge: bool = False
+    judge_is_optional: bool = False  # the judge adds `unranked` figures only
+    judge_sees_images: bool = False
+    shares_evidence: bool = True  # all of a trial's rulings rest on the same `evidence`
     default_judge: str | None = None  # used when its provider's key is set
     extra: str | None = None  # the optional packages that grading needs
     files: Sequence[RemoteFile] = ()
+    folder: Path | None = None  # a suite that was named by its task folder loads from there, whatever `--data` says
+    in_starter: bool = True
+    repeats: int = 1  # unless the user says otherwise
+    grades_files: bool = False  # it grades what the attempt left in `kept`, not the reply
+    options: Mapping[str, Any] = {}  # the settings that only some suites take, such as `instruction`, with defaults
     truth_columns: Sequence[str] = ()  # for `score`: where a result file holds the ground truth
     # For `score`: the other names under which the benchmark's own result files hold `id` and `response`.
     column_aliases: Mapping[str, Sequence[str]] = {}
+
+    def with_options(self, given: Mapping[str, Any]) -> Self:
+        """A copy with those of the settings that it takes."""
+        changed = copy(self)
+        changed.options = {name: given.get(name, default) for name, default in self.options.items()}
+        return changed
+
+    def prepare(self, data: Path) -> None:
+        """For `fetch`: do now whatever slow work the first `load` would do on the fetched files."""
 
     @abstractmethod
     def load(self, data: Path, *, prompts: Path | None = None, seed: int = 0) -> Dataset[Key]:
@@ -80,6 +119,18 @@ class Suite(ABC, Generic[Key]):
         """Further strict figures that need every planned trial, such as the share that has been judged."""
         return {}
 
+    def unranked(self, trials: Sequence[Trial[Key]]) -> dict[str, Estimate]:
+        """Figures over trials that count, which are shown apart and never decide which system is better."""
+        return {}
+
+    def overview(self, trials: Mapping[str, Sequence[Trial[Key]]]) -> Overview | None:
+        """Given the trials that count of each of this benchmark's suites in a run, the figures across them."""
+        return None
+
+    def evidence(self, case: Case[Key], attempt: Attempt, ruling: str) -> Sequence[str | Picture]:
+        """What the judge was shown for the ruling with this id, so that a person can be shown the same."""
+        return ()
+
     def notes(self, trials: Sequence[Trial[Key]]) -> list[str]:
         """What a reader must know about the scores of these graded trials."""
         return []
@@ -95,6 +146,10 @@ class Suite(ABC, Generic[Key]):
     @abstractmethod
     def reference_reply(self, case: Case[Key]) -> str:
         """The key, written as a reply."""
+
+    def reference_files(self, case: Case[Key]) -> Path | None:
+        """The key as a working folder, for a suite that grades files."""
+        return None
 
     def has_truth(self, columns: Sequence[str]) -> bool:
         """For `score`: whether a result file with these columns can be graded without the data."""
@@ -121,16 +176,16 @@ class AgentSuite(Suite[Key]):
     other_rewards: Sequence[str] = ()  # strict metrics besides the headline that `serve` can pay out
     served_at: str | None = None  # under `serve`, a second place for the inputs
 
-    @abstractmethod
     def input_file(self, name: str) -> RemoteFile:
-        """Where a workspace's `inputs` can be fetched."""
+        """Where a workspace's `inputs` can be fetched, if they are not among the dataset's."""
+        raise NotImplementedError
 
-    @abstractmethod
     def unpack(self, file: Path) -> Path:
         """A folder with what the agent may see of that file. It is made once, and mounted in every trial."""
+        raise NotImplementedError
 
-    def solution(self, case: Case[Key], data: Path) -> str | None:
-        """A shell script that prints the answer from the inputs alone, if the data comes with one."""
+    def solution(self, case: Case[Key], data: Path) -> Solution | None:
+        """The reference solution, if the data comes with one. What it prints is its reply."""
         return None
 
 
@@ -147,7 +202,9 @@ class Benchmark:
     """A folder of suites.
 
     `starter` holds a small set of Benchside's own making, in the source's layout. `demo` names the suites that
-    `benchside demo` runs on it.
+    `benchside demo` runs on it. `from_folder` gives the suites that a user's folder defines, if any; a benchmark with
+    no `suites` takes its own from `--data` in that way. `stored` gives a suite of that kind by its name alone, able to
+    grade what a run folder holds.
     """
 
     name: str
@@ -157,6 +214,8 @@ class Benchmark:
     demo: Sequence[str] = ()
     unpinned_size: str = "size unknown"  # what is known of the size of files that have none recorded
     checks: Callable[[], Iterable[Check]] = tuple
+    from_folder: Callable[[Path], Sequence[Suite[Any]]] = lambda folder: ()
+    stored: Callable[[str], Suite[Any]] | None = None
 
     @property
     def files(self) -> list[RemoteFile]:

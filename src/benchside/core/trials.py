@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 Key = TypeVar("Key")
@@ -61,17 +62,20 @@ FREE = Usage(0, 0, 0.0)
 
 @dataclass(frozen=True, slots=True)
 class Workspace:
-    """An item as work for an agent: the request, and the name of the data file that is unpacked read-only at `data/`.
+    """An item as work for an agent: the request, and the name of the inputs that appear read-only at `data/`.
 
-    `needs` are the suite's names for what the work calls for, among its `software` or `NETWORK`.
+    `needs` are the suite's names for what the work calls for, among its `software` or `NETWORK`. `deliverables` are
+    the files and folders that are graded, if the reply is not. With `display`, it has a virtual screen if it can.
     """
 
     prompt: str
     inputs: str
     needs: Sequence[str] = ()
+    deliverables: Sequence[str] = ()
+    display: bool = False
 
 
-NETWORK = "the network"
+NETWORK, DISPLAY = "the network", "a virtual display"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +87,10 @@ class Item:
     options: tuple[str, ...] = ()
     workspace: Workspace | None = None
 
+    @property
+    def deliverables(self) -> Sequence[str]:
+        return self.workspace.deliverables if self.workspace else ()
+
 
 @dataclass(frozen=True, slots=True)
 class Case(Generic[Key]):
@@ -90,7 +98,8 @@ class Case(Generic[Key]):
 
     Scores are broken down by each of `tags`, and `--limit` samples across the first. Cases that share a `cluster`
     are not independent, and intervals allow for that; without one, only an item's own repeats belong together.
-    `flags` are reasons to read its result with care, and are listed in the summary.
+    `flags` are reasons to read its result with care, and are listed in the summary. `files` is a folder that belongs
+    to the key, and is copied into the run folder with it.
     """
 
     item: Item
@@ -98,6 +107,7 @@ class Case(Generic[Key]):
     tags: Mapping[str, str] = field(default_factory=dict)
     cluster: str | None = None
     flags: Sequence[str] = ()
+    files: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,8 +123,21 @@ class Episode:
 
 
 @dataclass(frozen=True, slots=True)
+class Kept:
+    """Where a trial's files and transcript are. A suite may write to `products`. `system` names who made them."""
+
+    files: Path
+    transcript: Path
+    products: Path
+    system: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Attempt:
-    """What came back. `supplied` holds what arrived with an answer made elsewhere, such as a judge's verdict."""
+    """What came back. `supplied` holds what arrived with an answer made elsewhere, such as a judge's verdict.
+
+    `kept` is not stored. It is set when a suite that grades files is given the attempt.
+    """
 
     response: str | None
     stop_reason: Stop = Stop.FINISHED
@@ -122,6 +145,19 @@ class Attempt:
     seconds: float | None = None
     supplied: Mapping[str, Any] = field(default_factory=dict)
     episode: Episode | None = None
+    kept: Kept | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """A judge's `verdict` of `pass`, `fail` or `unknown` on one `question`, which a person could answer as well."""
+
+    id: str
+    stage: str
+    question: str
+    verdict: str
+    reasoning: str = ""
+    pass_number: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +165,7 @@ class Grade:
     """`score` is the strict score, from 0 to 1. `details` are JSON values that the suite needs to aggregate.
 
     `judge` names the judge that was in force, and is set by the pipeline for suites that use one.
+    `awaits_judge` says why an optional judge's part is missing: the score stands, but the run is incomplete.
     """
 
     outcome: Outcome
@@ -136,6 +173,12 @@ class Grade:
     reason: str
     details: Mapping[str, Any] = field(default_factory=dict)
     judge: str | None = None
+    rulings: tuple[Ruling, ...] = ()
+    awaits_judge: str | None = None
+
+    @property
+    def is_final(self) -> bool:
+        return self.outcome.counts and not self.awaits_judge
 
 
 @dataclass(frozen=True, slots=True)

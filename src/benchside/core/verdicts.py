@@ -4,6 +4,9 @@ import json
 import re
 from typing import NamedTuple
 
+from benchside.core.prompts import Prompt
+from benchside.core.suite import Judge, JudgeError
+
 VERDICTS = ("pass", "fail", "unknown")
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 100
@@ -30,3 +33,11 @@ def read_verdict(reply: str) -> Verdict | None:
         if (verdict := str(fields.get("verdict")).strip().lower()) in VERDICTS:
             found.append(Verdict(verdict, str(fields.get("reasoning") or "")))
     return found[-1] if len({entry.verdict for entry in found}) == 1 else None
+
+
+def ask_verdict(judge: Judge, prompt: Prompt, *, pass_number: int = 0) -> Verdict:
+    """The judge's verdict, or `JudgeError` if it gave none."""
+    reply = judge(prompt, usable=lambda text: read_verdict(text) is not None, pass_number=pass_number)
+    if (found := read_verdict(reply)) is None:
+        raise JudgeError(f"it gave no clear verdict: {reply[-200:]!r}")
+    return found

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from benchside.core.errors import EndpointError
 from benchside.core.messages import printable
+from benchside.core.prompts import Prompt
 from benchside.core.runfolder import Failure, Role
 from benchside.core.secrets import redact
 from benchside.core.settings import ModelSpec, RequestLimits
@@ -98,7 +99,7 @@ class Client:
             return f"request after request to {self.spec.name} failed (see failures.jsonl)"
         return self.budget.exhausted
 
-    async def ask(self, trial: TrialId, prompt: str, *, check: bool = False) -> Attempt:
+    async def ask(self, trial: TrialId, prompt: Prompt, *, check: bool = False) -> Attempt:
         """The reply, or `RequestError`. A `check` is retried less, and a rejection of it is fatal."""
         return (await self.send(trial, lambda: providers.generate(self.model, prompt), check=check)).attempt
 

@@ -1,14 +1,15 @@
 """A model as the suites' judge. Each reply is saved before it is read, and none is paid for twice."""
 
 import asyncio
+import base64
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
-from benchside.core.errors import EndpointError
-from benchside.core.prompts import digest
+from benchside.core.errors import EndpointError, InputError
+from benchside.core.prompts import Picture, Prompt, prompt_digest
 from benchside.core.runfolder import Judgment, RunFolder
 from benchside.core.settings import ModelSpec
 from benchside.core.suite import Judge, JudgeError, Suite
@@ -19,8 +20,21 @@ from benchside.engine.session import Engine
 
 CHECK_PROMPT = "This is a connection check. Reply with one word."
 CHECK_ID = "(check)"
+# A grey square of 64 pixels a side.
+_SQUARE = (
+    "iVBORw0KGgoAAAANSUhEUgAAAEAAAABACAAAAACPAi4CAAAAK0lEQVR42u3MMREAAAgEoNfkRjeEmwcB"
+    "qMlNRyAQCAQCgUAgEAgEAsHzYAFAdAEArKmlZAAAAABJRU5ErkJggg=="
+)
 
 logger = logging.getLogger(__name__)
+
+
+def require_sight(spec: ModelSpec, suite: Suite[Any]) -> None:
+    if suite.judge_sees_images and providers.is_in_process(spec):
+        raise InputError(
+            f"The judge of {suite.name} is shown images, and Inspect passes none to {spec.name}. Start "
+            "`transformers serve` or vLLM, and name the model as openai-api/local/NAME with --judge-base-url."
+        )
 
 
 class ModelJudge:
@@ -43,13 +57,15 @@ class ModelJudge:
     def has_replies(self) -> bool:
         return bool(self._stored)
 
-    def check(self, suite: str) -> None:
+    def check(self, suite: Suite[Any]) -> None:
         """Raise `EndpointError` now, for a few tokens, if the key or name is wrong. A passing fault is let by."""
+        square = Picture("image/png", base64.b64decode(_SQUARE), "square")
+        prompt: Prompt = (square, CHECK_PROMPT) if suite.judge_sees_images else CHECK_PROMPT
         if providers.is_in_process(self._spec):
             self._connect()
             return
         try:
-            self._engine.loop.call(self._ask(TrialId(suite, CHECK_ID, 0), CHECK_PROMPT, 0, check=True))
+            self._engine.loop.call(self._ask(TrialId(suite.name, CHECK_ID, 0), prompt, 0, check=True))
         except JudgeError as error:
             logger.warning("The judge %s did not answer a first request (%s). Going on.", self._spec.name, error)
 
@@ -76,27 +92,29 @@ class ModelJudge:
                 raise
 
     def _for_trial(self, trial: TrialId) -> Judge:
-        def judge(prompt: str, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
+        def judge(prompt: Prompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
             return self._engine.loop.call(self._recall_or_ask(trial, prompt, usable, pass_number))
 
         return judge
 
-    async def _recall_or_ask(self, trial: TrialId, prompt: str, usable: Callable[[str], bool], pass_number: int) -> str:
-        key = (digest(prompt), pass_number)
+    async def _recall_or_ask(
+        self, trial: TrialId, prompt: Prompt, usable: Callable[[str], bool], pass_number: int
+    ) -> str:
+        key = (prompt_digest(prompt), pass_number)
         # Two repeats that gave the same answer ask the same thing at the same moment.
         async with self._asking[key]:
             if key not in self._stored or not usable(self._stored[key]):
                 self._stored[key] = await self._ask(trial, prompt, pass_number)
             return self._stored[key]
 
-    async def _ask(self, trial: TrialId, prompt: str, pass_number: int, *, check: bool = False) -> str:
+    async def _ask(self, trial: TrialId, prompt: Prompt, pass_number: int, *, check: bool = False) -> str:
         client = self._connect()
         try:
             reply = await client.ask(trial, prompt, check=check)
         except RequestError as error:
             raise client.fatal or JudgeError(str(error)) from None
         text = reply.response or ""
-        judgment = Judgment(self.label, digest(prompt), pass_number, text, reply.stop_reason, reply.usage, check)
+        judgment = Judgment(self.label, prompt_digest(prompt), pass_number, text, reply.stop_reason, reply.usage, check)
         self._folder.add_judgment(trial, judgment)
         if reply.stop_reason is not Stop.FINISHED and not check:
             raise JudgeError(f"its reply did not finish ({reply.stop_reason})")

@@ -1,5 +1,6 @@
 """Opening a model through Inspect, and asking it once, with no retry beneath ours."""
 
+import base64
 import gc
 import os
 import re
@@ -9,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from benchside.core import extras
 from benchside.core.errors import EndpointError
+from benchside.core.prompts import Prompt
 from benchside.core.secrets import redact
 from benchside.core.settings import ModelSpec, RequestLimits
 
 if TYPE_CHECKING:
-    from inspect_ai.model import Model, ModelOutput
+    from inspect_ai.model import Content, Model, ModelOutput
 
 CONNECTIONS = 16
 LOCAL_BATCH = 8
@@ -61,15 +63,26 @@ def open_model(spec: ModelSpec, limits: RequestLimits, *, seed: int | None = Non
     return model
 
 
-async def generate(model: "Model", prompt: str) -> "ModelOutput":
+async def generate(model: "Model", prompt: Prompt) -> "ModelOutput":
     """One request, straight to Inspect's provider.
 
     `Model.generate` would add a retry loop and a transcript that we have no use for, at twice the CPU.
     """
     from inspect_ai.model import ChatMessageUser
 
-    result = await model.api.generate([ChatMessageUser(content=prompt)], [], "none", model.config.model_copy())
-    return output_of(result)
+    message = ChatMessageUser(content=prompt if isinstance(prompt, str) else _content(prompt))
+    return output_of(await model.api.generate([message], [], "none", model.config.model_copy()))
+
+
+def _content(parts: Prompt) -> "list[Content]":
+    from inspect_ai.model import ContentImage, ContentText
+
+    return [
+        ContentText(text=part, cache_breakpoint=number == len(parts) - 1 or None)
+        if isinstance(part, str)
+        else ContentImage(image=f"data:{part.mime_type};base64,{base64.b64encode(part.content).decode()}")
+        for number, part in enumerate(parts, 1)
+    ]
 
 
 def output_of(result: "ModelOutput | tuple[ModelOutput | Exception, Any]") -> "ModelOutput":

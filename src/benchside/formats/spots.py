@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from benchside.core.errors import InputError
 from benchside.formats.measurements import Measurements, read_measurements
+from benchside.formats.sheets import find_columns
 
 AXES = ("x", "y", "z")
 GROUPS = ("image", "frame")
+_PLACES = ("z", "image", "frame", "slice", "t", "time", "timepoint", "position_t", "plane", "file", "filename")
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,9 @@ def read_found_spots(path: Path, truth: SpotTable, *, fields: Mapping[str, str] 
     table = read_measurements(path, numbers=list(truth.table.numbers), keys=list(truth.table.keys), fields=fields)
     table.check_units(truth.table)
     return SpotTable(table)
+
+
+def unused_columns(table: Measurements) -> list[str]:
+    """Columns that look like a depth, a time or an image's name, and were not read."""
+    names = (table.header[place].strip() for name in _PLACES for place in find_columns(table.header, name))
+    return [name for name in names if name not in table.found.values()]

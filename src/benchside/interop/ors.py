@@ -13,16 +13,19 @@ from openreward.environments import Environment, ImageBlock, Server, Split, Text
 
 from benchside.core.agents import AgentSpec
 from benchside.core.errors import BenchsideError, InputError
+from benchside.core.prompts import Prompt
 from benchside.core.settings import ModelSpec, RequestLimits
-from benchside.core.suite import AgentSuite, JudgeError
-from benchside.core.trials import Attempt, Case, Grade, Stop, Trial, TrialId
+from benchside.core.suite import AgentSuite, Dataset, JudgeError
+from benchside.core.trials import Attempt, Case, Grade, Kept, Stop, Trial, TrialId
 from benchside.engine.client import RequestError
 from benchside.engine.session import Engine
+from benchside.pipeline.assigning import private_folders
 from benchside.pipeline.catalog import find_suites
-from benchside.pipeline.fetching import input_files, load_dataset
+from benchside.pipeline.fetching import input_folders, load_dataset
 from benchside.pipeline.workspaces import Bench, set_up
 from benchside.sandbox import backends
 from benchside.sandbox.box import Box
+from benchside.sandbox.collecting import collect
 from benchside.sandbox.tools import WORK_TOOLS, Image, SubmitAnswer, Tool, Toolbox
 
 SPLIT = "test"
@@ -35,7 +38,7 @@ class Offer:
 
     suite: AgentSuite[Any]
     cases: Mapping[str, Case[Any]]
-    folder: Path
+    dataset: Dataset[Any]
     bench: Bench
     judge: ModelSpec | None
     reward: str
@@ -69,9 +72,8 @@ class Session(Environment):
 
     async def setup(self) -> None:
         offer = self.offer
-        (file,) = (await asyncio.to_thread(input_files, offer.suite, [self._case], offer.folder)).values()
-        inputs = await asyncio.to_thread(offer.suite.unpack, file)
-        self._box = Box(offer.bench.plan_with(inputs, *filter(None, [self._second_place()])))
+        inputs = await asyncio.to_thread(input_folders, offer.suite, offer.dataset, [self._case])
+        self._box = Box(offer.bench.plan_for(self._case, inputs, *filter(None, [self._second_place()])))
         self._box.on_full = lambda: setattr(self, "_full", True)
         await self._box.__aenter__()
 
@@ -83,7 +85,8 @@ class Session(Environment):
     def get_prompt(self) -> list[Any]:
         place = self._second_place()
         also = f" The same files are in {place}/." if place else ""
-        return [TextBlock(text=f"{self._case.item.prompt}\n\nCall submit_answer with it.{also}")]
+        when = "when you have finished" if self.offer.suite.grades_files else "with it"
+        return [TextBlock(text=f"{self._case.item.prompt}\n\nCall submit_answer {when}.{also}")]
 
     def _second_place(self) -> str | None:
         workspace, root = self._case.item.workspace, self.offer.suite.served_at
@@ -103,14 +106,24 @@ class Session(Environment):
     @tool(exclusive=True)
     async def submit_answer(self, arguments: SubmitAnswer) -> ToolOutput:
         """Submit your final answer. This ends the task."""
-        grade = await asyncio.to_thread(self._grade, str(arguments.answer))
+        grade = await asyncio.to_thread(self._grade, await self._attempt(str(arguments.answer)))
         if not grade.outcome.counts:
             # A failure of ours must not be learnt from as a reward of 0. Neither may it buy a second guess.
             cause = grade.reason if self._judge() else f"It needs a judge: pass the secret {JUDGE_SECRET}."
             return await self._finish(f"The answer could not be graded, so there is no reward. {cause}", None)
         reward = self.offer.suite.strict([Trial(self._case, 0, grade)])[self.offer.reward].value or 0.0
         # The grade's reason would give the key away.
-        return await self._finish("Correct." if reward else "Incorrect.", reward)
+        verdict = "Correct." if reward else "Incorrect."
+        return await self._finish("Received." if self.offer.suite.grades_files else verdict, reward)
+
+    async def _attempt(self, answer: str) -> Attempt:
+        if not (self._box and self.offer.suite.grades_files):
+            return Attempt(answer)
+        await self._box.stop()
+        scratch = self._box.scratch
+        kept = Kept(scratch / "files", scratch / "transcript.json", scratch / "products")
+        await asyncio.to_thread(collect, scratch / "work", kept.files, wanted=self._case.item.deliverables)
+        return Attempt(answer, kept=kept)
 
     async def _finish(self, text: str, reward: float | None) -> ToolOutput:
         await self.teardown()
@@ -118,16 +131,18 @@ class Session(Environment):
 
     def _judge(self) -> ModelSpec | None:
         chosen, default = self.offer.judge, self.offer.suite.default_judge
+        if self.offer.suite.judge_is_optional:
+            return None
         if chosen:
             # The client's key is an OpenAI key, and goes to no other provider.
             own = self._judge_key if chosen.provider == "openai" else None
             return None if chosen.name == "none" else replace(chosen, api_key=own or chosen.api_key)
         return ModelSpec(default, api_key=self._judge_key) if default and self._judge_key else None
 
-    def _grade(self, answer: str) -> Grade:
+    def _grade(self, attempt: Attempt) -> Grade:
         spec, trial = self._judge(), TrialId(self.offer.suite.name, self._case.item.id, 0)
 
-        def judge(prompt: str, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
+        def judge(prompt: Prompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
             assert spec
             try:
                 with Engine(RequestLimits()) as engine:
@@ -138,7 +153,7 @@ class Session(Environment):
                 raise JudgeError("it gave no clear verdict")
             return reply.response or ""
 
-        return self.offer.suite.grade(self._case, Attempt(answer), judge if spec else None)
+        return self.offer.suite.grade(self._case, attempt, judge if spec else None)
 
 
 def _method(kind: type[Tool]) -> Callable[..., Any]:
@@ -167,18 +182,17 @@ def serve(
     port: int,
 ) -> None:
     """Serve until interrupted. A bare benchmark name means its first suite."""
-    chosen = next(iter(find_suites(suite).values()))
+    chosen = next(iter(find_suites(suite, data).values()))
     if not isinstance(chosen, AgentSuite):
         raise InputError(f"{chosen.name} has no work for an agent, so it cannot be served.")
     if reward and reward not in (rewards := (chosen.headline, *chosen.other_rewards)):
         raise InputError(f"--reward for {chosen.name} is one of {', '.join(rewards)}.")
     dataset = load_dataset(chosen, data, None, seed)
-    assert dataset.folder
     if sandbox.sandbox == "docker" or backends.choose(sandbox.sandbox) == "docker":
         raise InputError("serve runs its sandboxes with bubblewrap or Apptainer, not Docker.")
-    bench = set_up(sandbox, [chosen], [dataset.folder])
-    cases = {case.item.id: bench.flagged(case) for case in dataset.cases}
-    offer = Offer(chosen, cases, dataset.folder, bench, judge, reward or chosen.headline)
+    bench = set_up(sandbox, [chosen], private_folders([dataset]))
+    cases = {case.item.id: bench.as_met(case) for case in dataset.cases}
+    offer = Offer(chosen, cases, dataset, bench, judge, reward or chosen.headline)
     try:
         listener = socket.create_server((host, port))
     except OSError as error:

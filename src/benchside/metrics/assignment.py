@@ -8,13 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csgraph, csr_array
 
+from benchside.core.errors import InputError
+
 Ids = NDArray[np.int32]
 Positions = NDArray[np.intp]
 Costs = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
+MAX_STEPS = 500_000_000
+# A search costs this many steps, besides one for each edge.
+_SEARCH = 5000
 # Among equally cheap paths the one with fewer edges wins, so that one search tree does not take every tied row.
 _HOP = 1e-13
+# A group is solved as a matrix if it has at least this many edges, and at most this many cells for each.
+_DENSE_EDGES, _DENSE_CELLS = 1024, 4
 
 
 def assign(rows: Ids, columns: Ids, costs: Costs) -> Positions:
@@ -22,6 +29,47 @@ def assign(rows: Ids, columns: Ids, costs: Costs) -> Positions:
     if not len(costs):
         return np.empty(0, np.intp)
     costs = costs / (costs.max() or 1)
+    sparse, chosen = np.ones(len(costs), bool), []
+    for group in _dense_groups(rows, columns):
+        sparse[group] = False
+        chosen.append(group[_solve_dense(rows[group], columns[group], costs[group])])
+    if len(rest := np.flatnonzero(sparse)):
+        chosen.append(rest[_solve_sparse(rows[rest], columns[rest], costs[rest])])
+    return np.concatenate(chosen)
+
+
+def _dense_groups(rows: Ids, columns: Ids) -> list[Positions]:
+    """Connected groups in which many pairs are edges. Their rows want the same columns, which stalls a search."""
+    if np.bincount(rows).max() * np.bincount(columns).max() * _DENSE_CELLS < _DENSE_EDGES:
+        return []
+    height = int(rows.max()) + 1
+    size = height + int(columns.max()) + 1
+    graph = csr_array((np.ones(len(rows)), (rows, columns + height)), shape=(size, size))
+    count, labels = csgraph.connected_components(graph, directed=False)
+    groups = labels[rows]
+    edges, heights, widths = (np.bincount(ids, minlength=count) for ids in (groups, labels[:height], labels[height:]))
+    dense = (edges >= _DENSE_EDGES) & (heights * widths <= _DENSE_CELLS * edges)
+    inside = np.flatnonzero(dense[groups])
+    return np.split(inside[np.argsort(groups[inside], kind="stable")], np.cumsum(edges[dense]))[:-1]
+
+
+def _solve_dense(rows: Ids, columns: Ids, costs: Costs) -> Positions:
+    from scipy.optimize import linear_sum_assignment
+
+    (rows, height), (columns, width) = _renumber(rows - rows.min()), _renumber(columns - columns.min())
+    table = np.full((height, width), min(height, width) + 1.0)  # dearer than any set of real pairs
+    table[rows, columns] = costs
+    partners = np.full(height, -1)
+    paired, partner = linear_sum_assignment(table)
+    partners[paired] = partner
+    return np.flatnonzero(partners[rows] == columns)
+
+
+def _solve_sparse(rows: Ids, columns: Ids, costs: Costs) -> Positions:
+    """Where rows outnumber columns, the choice of which to leave out is made by solving that part from the other side.
+
+    No largest matching has an edge between that part and the rest (Dulmage and Mendelsohn 1958).
+    """
     chosen = _fill_rows(rows, columns, costs)
     crowded = _crowded(rows, columns, chosen)
     again = np.flatnonzero(crowded)
@@ -55,7 +103,11 @@ def _renumber(ids: Ids) -> tuple[Ids, int]:
 
 
 def _fill_rows(rows: Ids, columns: Ids, costs: Costs) -> Positions:
-    """A largest matching, and the cheapest one for the rows that it holds."""
+    """A largest matching, and the cheapest one for the rows that it holds.
+
+    `slack` is an edge's cost less its two potentials: never negative, and 0 where the edge is `held`. Each search
+    starts from all free columns, so their potentials stay equal, and augments along one path in each of its trees.
+    """
     if not len(costs):
         return np.empty(0, np.intp)
     edges = np.argsort(columns, kind="stable")
@@ -67,17 +119,22 @@ def _fill_rows(rows: Ids, columns: Ids, costs: Costs) -> Positions:
     tight = np.flatnonzero(slack == 0)
     tight = tight[np.unique(rows[tight], return_index=True)[1]]
     held[tight[np.unique(columns[tight], return_index=True)[1]]] = True
-    done = []
+    done, steps = [], 0
     while len(edges):
+        if (steps := steps + len(edges) + _SEARCH) > MAX_STEPS:
+            raise InputError(
+                f"So many spots compete for the same partners that matching passed the limit of {MAX_STEPS:,} steps. "
+                "Give each spot's frame, or use a smaller radius."
+            )
         (rows, height), (columns, width) = _renumber(rows), _renumber(columns)
-        node = np.arange(width, width + height, dtype=np.int32)
-        node[rows[held]] = columns[held]
-        waiting = np.flatnonzero(node >= width)
-        size = width + len(waiting)
-        node[waiting] = np.arange(width, size)
+        # A matched row shares its column's node. Free rows have nodes of their own, after the columns.
+        node, matched = np.full(height, -1, np.int32), np.flatnonzero(held)
+        node[rows[matched]] = columns[matched]
+        size = width + height - len(matched)
+        node[node < 0] = np.arange(width, size)
         free = np.ones(width, bool)
-        free[columns[held]] = False
-        if not len(waiting) or not free.any():
+        free[columns[matched]] = False
+        if size == width or not free.any():
             break
         heads = node[rows]
         starts = np.concatenate([[0], np.cumsum(np.bincount(columns, minlength=size))]).astype(np.int32)
@@ -87,17 +144,23 @@ def _fill_rows(rows: Ids, columns: Ids, costs: Costs) -> Positions:
         )
         ends = width + np.flatnonzero(np.isfinite(distance[width:]))
         ends = ends[np.argsort(distance[ends], kind="stable")]
-        ends = ends[np.unique(source[ends], return_index=True)[1]]
-        keep = np.isfinite(distance) & _reachable(heads, columns, np.arange(size) >= width)
-        path = np.zeros(size, bool)
-        while len(ends):
-            path[ends] = True
-            ends = previous[ends]
-            ends = ends[ends >= 0]
-        moved = np.flatnonzero(path[heads])
+        moved = np.flatnonzero(_on_paths(previous, ends[np.unique(source[ends], return_index=True)[1]])[heads])
         held[moved] = previous[heads[moved]] == columns[moved]
-        keep = keep[heads] & keep[columns]
+        # A node that is on no path from a free column to a free row never will be.
+        live = np.isfinite(distance)
+        if len(done) < 3 or len(done) % 3 == 0:
+            live &= _reachable(heads, columns, np.arange(size) >= width)
+        keep = live[heads] & live[columns]
         done.append(edges[held & ~keep])
         edges, rows, columns, held = edges[keep], rows[keep], columns[keep], held[keep]
         slack = np.maximum(slack[keep] + distance[columns] - distance[heads[keep]], 0)
     return np.concatenate([*done, edges[held]])
+
+
+def _on_paths(previous: Ids, ends: Positions) -> Flags:
+    marks, before = bytearray(len(previous)), previous.data
+    for node in ends.tolist():
+        while node >= 0:
+            marks[node] = 1
+            node = before[node]
+    return np.frombuffer(marks, bool)

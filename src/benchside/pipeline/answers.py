@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,12 @@ from benchside.pipeline.selection import id_key
 
 @dataclass(frozen=True)
 class Answers:
+    """`files` gives the source of each delivered file, by its path in the working folder."""
+
     plan: Sequence[Planned]
     attempts: Mapping[TrialId, Attempt]
     notes: Sequence[str]
+    files: Mapping[TrialId, Mapping[str, Path]] = field(default_factory=dict)
 
 
 def read_answers(suite: Suite[Any], path: Path, dataset: Dataset[Any] | None, fields: Mapping[str, str]) -> Answers:

@@ -3,16 +3,19 @@
 import logging
 import os
 from collections.abc import Mapping
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TYPE_CHECKING, Any
 
+from benchside.core.agents import AgentSpec
 from benchside.core.errors import SandboxError
+from benchside.core.folders import copy_files
 from benchside.core.runfolder import Failure
 from benchside.core.settings import ModelSpec
 from benchside.core.suite import AgentSuite
-from benchside.core.trials import FREE, Attempt, Case, TrialId
+from benchside.core.trials import Attempt, Case, TrialId
 from benchside.engine import baselines
-from benchside.pipeline.fetching import input_files
+from benchside.pipeline.assigning import Assignment
+from benchside.pipeline.fetching import input_folders
 from benchside.pipeline.job import Job
 from benchside.pipeline.summary import not_attempted
 
@@ -39,33 +42,53 @@ def pending_trials(job: Job) -> dict[TrialId, Case[Any]]:
     return dict(sorted(pending, key=lambda entry: entry[0] in failed))
 
 
-def sandbox_plans(job: Job, bench: "Bench", pending: Pending, folders: Mapping[str, Path]) -> dict[TrialId, "Plan"]:
-    """A sandbox for each trial of the suites in `folders`, with its inputs fetched and unpacked."""
+def sandbox_plans(job: Job, work: Assignment, pending: Pending) -> dict[TrialId, "Plan"]:
+    """A sandbox for each trial that gets one, with its inputs fetched and unpacked."""
     plans: dict[TrialId, Plan] = {}
-    for name, folder in folders.items():
+    for name, dataset in work.datasets.items():
         suite = job.suites[name]
-        assert isinstance(suite, AgentSuite)
+        assert work.bench and isinstance(suite, AgentSuite)
         cases = {trial: case for trial, case in pending.items() if trial.suite == name}
-        inputs = {file: suite.unpack(path) for file, path in input_files(suite, list(cases.values()), folder).items()}
-        plans |= {
-            t: bench.plan_with(inputs[case.item.workspace.inputs]) for t, case in cases.items() if case.item.workspace
-        }
+        inputs = input_folders(suite, dataset, list(cases.values()))
+        plans |= {trial: work.bench.plan_for(case, inputs) for trial, case in cases.items()}
     return plans
 
 
 def attempt_baseline(job: Job, name: str, pending: Pending, seed: int) -> None:
     for trial, case in pending.items():
-        job.folder.add_attempt(trial, baselines.attempt(name, job.suites[trial.suite], case, trial, seed))
+        suite = job.suites[trial.suite]
+        if name == baselines.REFERENCE and (files := suite.reference_files(case)):
+            copy_files(files, job.folder.kept(trial).files)
+        job.folder.add_attempt(trial, baselines.attempt(name, suite, case, trial, seed))
 
 
-def attempt_solutions(job: Job, scripts: Mapping[TrialId, tuple[str, "Plan"]], seconds: float) -> None:
-    from benchside.pipeline.workspaces import run_script
+def attempt_solutions(job: Job, work: Assignment, pending: Pending, plans: Mapping[TrialId, "Plan"]) -> None:
+    if not (work.bench and plans):
+        return
+    from benchside.pipeline.workspaces import run_solution
 
-    for trial, (script, plan) in scripts.items():
-        try:
-            job.folder.add_attempt(trial, Attempt(run_script(plan, script, timeout=seconds).strip(), usage=FREE))
-        except SandboxError as error:
-            job.folder.add_failure(trial, Failure("model", str(error)))
+    spec = work.bench.spec
+
+    def solve(trial: TrialId) -> Attempt:
+        solution, deliverables = work.solutions[trial.suite, trial.id], pending[trial].item.deliverables
+        return run_solution(plans[trial], solution, deliverables, job.folder.kept(trial), spec.time_limit)
+
+    pool = ThreadPoolExecutor(_at_once(spec))
+    try:
+        with job.progress("Solving", len(plans), paid=False) as progress:
+            futures = {pool.submit(solve, trial): trial for trial in plans}
+            for future in as_completed(futures):
+                try:
+                    job.folder.add_attempt(futures[future], future.result())
+                except SandboxError as error:
+                    job.folder.add_failure(futures[future], Failure("model", str(error)))
+                progress.advance(failed=future.exception() is not None)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _at_once(spec: AgentSpec, connections: int = MOST_SANDBOXES) -> int:
+    return spec.max_sandboxes or min(max(2, os.cpu_count() or 2), MOST_SANDBOXES, connections)
 
 
 def attempt_model(
@@ -87,10 +110,9 @@ def attempt_model(
         if bench and plans and not client.halted:
             from benchside.engine.agents.episodes import Episodes
 
-            work = {trial: (pending[trial].item.prompt, plan) for trial, plan in plans.items()}
-            at_once = bench.spec.max_sandboxes or min(max(2, os.cpu_count() or 2), MOST_SANDBOXES, client.connections)
+            work = {trial: (pending[trial].item, plan) for trial, plan in plans.items()}
             episodes = Episodes(client, bench.spec, bench.program, job.folder, work, save)
-            job.engine.loop.call(episodes.run(at_once))
+            job.engine.loop.call(episodes.run(_at_once(bench.spec, client.connections)))
             if client.halted or episodes.held_back:
                 logger.warning(
                     "Stopped early: %s.", client.halted or "--max-cost leaves too little for another episode"

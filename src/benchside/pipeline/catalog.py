@@ -3,15 +3,18 @@
 import difflib
 import logging
 import pkgutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from benchside import benchmarks as builtin
+from benchside.core.cache import user_path
 from benchside.core.errors import InputError
 from benchside.core.suite import Benchmark, Suite
 
 ENTRY_POINTS = "benchside.suites"
+STARTER = "starter"
 
 logger = logging.getLogger(__name__)
 
@@ -43,18 +46,60 @@ def find_benchmark(name: str) -> Benchmark:
     return found
 
 
-def find_suites(names: str | Iterable[str]) -> dict[str, Suite[Any]]:
-    """A bare benchmark name means all of its suites. Letter case does not matter."""
+def find_suites(names: str | Iterable[str], data: str | Path | None = None) -> dict[str, Suite[Any]]:
+    """A bare benchmark name means all of its suites that `data` has. Letter case does not matter.
+
+    A name that is no benchmark's may be the path of a task folder.
+    """
     suites: dict[str, Suite[Any]] = {}
-    for name in [names] if isinstance(names, str) else names:
-        benchmark, wanted = find_benchmark(name), name.strip().lower().rstrip("/")
-        matches = {suite.name: suite for suite in benchmark.suites if wanted in (benchmark.name, suite.name)}
-        if not matches:
-            raise _unknown(name)
-        suites |= matches
+    for name in [names] if isinstance(names, str | Path) else names:
+        for suite in _named(str(name), data):
+            earlier = suites.setdefault(suite.name, suite)
+            if earlier.folder != suite.folder:
+                raise InputError(f"Two of the suites are called {suite.name}. Rename one, or run them apart.")
     if not suites:
         raise InputError("No suite was named. `benchside list` shows them.")
     return suites
+
+
+def stored_suites(names: Iterable[str]) -> dict[str, Suite[Any]]:
+    """The suites that a run folder names, which need no data to grade what it holds."""
+    suites: dict[str, Suite[Any]] = {}
+    for name in names:
+        benchmark = find_benchmark(name)
+        suite = next((suite for suite in benchmark.suites if suite.name == name), None)
+        if suite := suite or (benchmark.stored and benchmark.stored(name)):
+            suites[name] = suite
+        else:
+            raise _unknown(name)
+    return suites
+
+
+def _named(name: str, data: str | Path | None) -> Sequence[Suite[Any]]:
+    wanted = name.strip().lower().rstrip("/")
+    benchmark = next(benchmarks(wanted.partition("/")[0]), None)
+    offered = benchmark.suites if benchmark else ()
+    if benchmark and not offered:
+        offered = _from_data(benchmark, data)
+    if benchmark and wanted == benchmark.name:
+        return [suite for suite in offered if suite.in_starter or data != STARTER] or offered
+    if matches := [suite for suite in offered if suite.name == wanted]:
+        return matches
+    if name.strip() and (folder := user_path(name)).is_dir():
+        if found := [suite for each in benchmarks() for suite in each.from_folder(folder.resolve())]:
+            return found
+        raise InputError(f"{folder} is a folder, but not a task folder: it has no task.yaml or desk.yaml.")
+    if benchmark and not benchmark.suites:
+        raise InputError(f'{data} has no task "{name}". It has {", ".join(suite.name for suite in offered)}.')
+    raise _unknown(name)
+
+
+def _from_data(benchmark: Benchmark, data: str | Path | None) -> Sequence[Suite[Any]]:
+    if data is None or data == STARTER:
+        raise InputError(f"{benchmark.name} runs only from your own copy. Name it with --data.")
+    if not (found := benchmark.from_folder(user_path(data).resolve())):
+        raise InputError(f"--data {data}: there is no task of {benchmark.name} in it. Name the folder that holds them.")
+    return found
 
 
 def _unknown(name: str) -> InputError:

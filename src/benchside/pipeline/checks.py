@@ -74,9 +74,9 @@ def _keys() -> Iterator[Check]:
 
 def _data() -> Iterator[Check]:
     for benchmark in benchmarks():
-        folder = data_dir(benchmark.name)
-        fetched = all(is_intact(file, folder) for file in benchmark.files)
-        yield Check(
-            f"{benchmark.name} data", fetched, str(folder) if fetched else f"Run: benchside fetch {benchmark.name}"
-        )
+        if benchmark.files:
+            folder = data_dir(benchmark.name)
+            fetched = all(is_intact(file, folder) for file in benchmark.files)
+            detail = str(folder) if fetched else f"Run: benchside fetch {benchmark.name}"
+            yield Check(f"{benchmark.name} data", fetched, detail)
         yield from benchmark.checks()

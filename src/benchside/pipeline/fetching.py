@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from benchside.core import extras
 from benchside.core.cache import data_dir, offline, user_path
 from benchside.core.downloads import RemoteFile, connections, download, is_intact
 from benchside.core.errors import InputError
 from benchside.core.suite import AgentSuite, Benchmark, Dataset, Suite
 from benchside.core.trials import Case
-from benchside.pipeline.catalog import find_benchmark
+from benchside.pipeline.catalog import STARTER, find_benchmark
 from benchside.pipeline.mirrors import download_from_mirror
 
-STARTER = "starter"
 STARTER_NOTE = "Starter data: a small model-written set that ships with Benchside. It is not the benchmark."
 
 logger = logging.getLogger(__name__)
@@ -54,11 +54,15 @@ def fetch(benchmark: Benchmark, files: Sequence[RemoteFile], mirror: str | None 
 def load_dataset(suite: Suite[Any], data: str | Path | None, prompts: str | Path | None, seed: int) -> Dataset[Any]:
     """`data` is a local copy, the string `starter`, or `None` to fetch what the suite needs."""
     benchmark = find_benchmark(suite.name)
-    if data is None:
+    if suite.extra and suite.grades_files:
+        extras.require(suite.extra, suite.name)
+    if suite.folder:
+        folder = suite.folder
+    elif data is None:
         folder = fetch(benchmark, suite.files)
     elif data == STARTER:
-        if benchmark.starter is None:
-            raise InputError(f"{benchmark.name} has no starter set. Leave out --data, or name a folder.")
+        if benchmark.starter is None or not suite.in_starter:
+            raise InputError(f"{suite.name} has no starter set. Leave out --data, or name a folder.")
         folder = benchmark.starter
     elif not (folder := user_path(data)).exists():
         raise InputError(f"--data {data}: no such file or folder. Name a local copy, or use --data starter.")
@@ -67,6 +71,14 @@ def load_dataset(suite: Suite[Any], data: str | Path | None, prompts: str | Path
     if benchmark.starter and folder.resolve() == benchmark.starter.resolve():
         return replace(dataset, data_notes=[STARTER_NOTE, *dataset.data_notes])
     return dataset
+
+
+def input_folders(suite: AgentSuite[Any], dataset: Dataset[Any], cases: Sequence[Case[Any]]) -> dict[str, Path]:
+    """The inputs of these cases' workspaces, by name, fetched and unpacked if need be."""
+    assert dataset.folder
+    packed = [case for case in cases if case.item.workspace and case.item.workspace.inputs not in dataset.inputs]
+    files = input_files(suite, packed, dataset.folder) if packed else {}
+    return {**dataset.inputs, **{name: suite.unpack(path) for name, path in files.items()}}
 
 
 def input_files(

@@ -39,8 +39,9 @@ def grade_run(job: Job, *, again: bool) -> None:
             if trial not in attempts:
                 if trial in errors:
                     save(trial, not_attempted(f"No answer: {errors[trial]}"))
-            elif again or outdated or not (last and last.outcome.counts and is_current(last, suite, manifest)):
-                work.append((trial, case, attempts[trial]))
+            elif again or outdated or not (last and last.is_final and is_current(last, suite, manifest)):
+                kept = folder.kept(trial, manifest.system) if suite.grades_files else None
+                work.append((trial, case, replace(attempts[trial], kept=kept) if kept else attempts[trial]))
         _grade_suite(job, suite, work, save)
         if outdated:
             record = replace(manifest.suites[suite.name], version=suite.version)
@@ -58,7 +59,7 @@ def _grade_suite(job: Job, suite: Suite[Any], work: Work, save: Callable[[TrialI
                 outcome, reason = _UNFINISHED[attempt.stop_reason]
                 grade = replace(grade, outcome=outcome, score=0.0, reason=reason)
             save(trial, replace(grade, judge=judge.label if judge else None))
-            progress.advance(failed=not grade.outcome.counts)
+            progress.advance(failed=not grade.is_final)
 
         if judge:
             judge.grade_all(suite, work, finish)
@@ -68,8 +69,9 @@ def _grade_suite(job: Job, suite: Suite[Any], work: Work, save: Callable[[TrialI
 
 
 def _in_batches(suite: Suite[Any], work: Work) -> Iterator[tuple[TrialId, Attempt, Grade]]:
-    for start in range(0, len(work), BATCH):
-        batch = work[start : start + BATCH]
+    size = 1 if suite.grades_files else BATCH
+    for start in range(0, len(work), size):
+        batch = work[start : start + size]
         grades = suite.grade_many([(case, attempt) for _, case, attempt in batch])
         for (trial, _, attempt), grade in zip(batch, grades, strict=True):
             yield trial, attempt, grade

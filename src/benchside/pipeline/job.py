@@ -79,7 +79,7 @@ class Job:
 
         With `check`, or before grades by another judge are replaced, one small request shows that it answers.
         """
-        judged = [name for name, suite in self.suites.items() if suite.uses_judge]
+        judged = [suite for suite in self.suites.values() if suite.uses_judge]
         manifest = self.folder.manifest()
         if spec and spec.name == NO_JUDGE:
             self.folder.write_manifest(replace(manifest, judge=None))
@@ -93,12 +93,14 @@ class Job:
             raise InputError(f"{spec.name} cannot be a judge. Name a model.")
         if self.limits.max_cost is not None:
             require_price(spec, "--judge-price")
-        from benchside.engine.judging import ModelJudge
+        from benchside.engine.judging import ModelJudge, require_sight
 
+        hardest = max(judged, key=lambda suite: suite.judge_sees_images)
+        require_sight(spec, hardest)
         self.models["judge"] = spec
         judge = ModelJudge(spec, self.engine, self.folder)
         if check or (self.other_judge(spec) and not judge.has_replies):
-            judge.check(judged[0])
+            judge.check(hardest)
         self.folder.write_manifest(replace(manifest, judge=spec.record()))
         self.judge = judge
 

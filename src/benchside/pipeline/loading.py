@@ -1,14 +1,15 @@
 """`load_run`: a run's trials as a data frame."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from benchside.core import extras
 from benchside.core.cache import user_path
 from benchside.core.journal import as_mapping
 from benchside.core.runfolder import RunFolder
-from benchside.core.trials import Usage
-from benchside.pipeline.catalog import find_suites
+from benchside.core.suite import Suite
+from benchside.core.trials import Estimate, Trial, Usage
+from benchside.pipeline.catalog import stored_suites
 from benchside.pipeline.summary import trials_of
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def load_run(run: str | Path) -> "pandas.DataFrame":
 
     folder = RunFolder(user_path(run))
     manifest = folder.manifest()
-    suites = find_suites(manifest.suites)
+    suites = stored_suites(manifest.suites)
     plan, attempts, grades = folder.plan(suites), folder.attempts(), folder.grades()
     rows = []
     for name, suite in suites.items():
@@ -36,6 +37,7 @@ def load_run(run: str | Path) -> "pandas.DataFrame":
                     "score": trial.grade.score,
                     "reason": trial.grade.reason,
                     "judge": trial.grade.judge,
+                    **{metric: estimate.value for metric, estimate in _unranked(suite, trial).items()},
                     "prompt": trial.case.item.prompt,
                     "response": attempt and attempt.response,
                     "stop_reason": attempt and attempt.stop_reason.value,
@@ -46,3 +48,7 @@ def load_run(run: str | Path) -> "pandas.DataFrame":
                 }
             )
     return pandas.DataFrame(rows)
+
+
+def _unranked(suite: Suite[Any], trial: Trial[Any]) -> dict[str, Estimate]:
+    return suite.unranked([trial]) if trial.grade.outcome.counts else {}

@@ -5,7 +5,7 @@ from pathlib import Path
 from benchside.core.cache import user_path
 from benchside.core.runfolder import RunFolder
 from benchside.core.settings import ModelSpec, RequestLimits, as_spec
-from benchside.pipeline.catalog import find_suites
+from benchside.pipeline.catalog import stored_suites
 from benchside.pipeline.grading import grade_run
 from benchside.pipeline.job import open_job
 from benchside.pipeline.summary import Summary
@@ -22,7 +22,7 @@ def regrade(
 
     It needs only the folder. The model is not asked again, nor the judge for anything that it has already answered.
     """
-    suites = find_suites(RunFolder(user_path(run)).manifest().suites)
+    suites = stored_suites(RunFolder(user_path(run)).manifest().suites)
     with open_job(run, suites, limits, progress) as job:
         job.plan = job.folder.plan(suites)
         job.appoint(as_spec(judge) if judge else None, check=False)

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from benchside.core.agents import AgentRecord, AgentSpec
+from benchside.core.agents import AgentSpec
 from benchside.core.errors import InputError
 from benchside.core.manifest import Manifest, SuiteRecord
 from benchside.core.runfolder import Planned
 from benchside.core.settings import ModelSpec, RequestLimits, as_spec, check_at_least
-from benchside.core.suite import AgentSuite, Dataset, Suite
+from benchside.core.suite import Dataset, Suite
 from benchside.engine import baselines
 from benchside.engine.costs import require_price
 from benchside.pipeline import selection
+from benchside.pipeline.assigning import assign
 from benchside.pipeline.attempting import (
     attempt_baseline,
     attempt_model,
@@ -39,16 +40,18 @@ def run(
     agent: str | AgentSpec | None = None,
     data: str | Path | None = None,
     prompts: str | Path | None = None,
+    instruction: str | None = None,
     only: str | Iterable[str] | None = None,
     limit: int | None = None,
-    repeats: int = 1,
+    repeats: int | None = None,
     seed: int = 0,
     limits: RequestLimits | None = None,
     progress: bool = True,
 ) -> Summary:
     """Put the suites to a model and return the content of `out/summary.json`. The same call again resumes.
 
-    `agent` works on the suites whose items come with data; it defaults to the built-in one.
+    `agent` works on the suites whose items come with data; it defaults to the built-in one. `repeats` defaults to
+    each suite's own number. `instruction` is `brief` or `detailed`, for suites that have both.
 
     Raises `BenchsideError` for bad input, or a model or judge that cannot be used. Trials that failed do not raise:
     the summary's `complete` is then false.
@@ -61,7 +64,7 @@ def run(
     if limits and limits.max_cost is not None and not is_baseline:
         require_price(spec, "--price")
 
-    chosen = find_suites(suites)
+    chosen = _with_options(find_suites(suites, data), {"instruction": instruction})
     datasets = {name: load_dataset(suite, data, prompts, seed) for name, suite in chosen.items()}
     cases = {name: dataset.cases for name, dataset in datasets.items()}
     if ids:
@@ -69,58 +72,49 @@ def run(
     if limit:
         cases = {name: selection.sample(some, limit, seed) for name, some in cases.items()}
     records = {name: _record(chosen[name], datasets[name], len(some)) for name, some in cases.items()}
+    counts = {name: repeats or chosen[name].repeats for name in cases}
+    repeats = max(counts.values()) if len(set(counts.values())) == 1 else None
 
-    agent_spec = AgentSpec(agent or "builtin") if not isinstance(agent, AgentSpec) else agent
-    with_data = {name: suite for name in cases if isinstance(suite := chosen[name], AgentSuite)}
-    if agent and agent_spec.name != "none" and not with_data:
-        raise InputError(f"{', '.join(cases)} has no work for an agent. Leave out --agent and the sandbox's options.")
-    folders = {name: folder for name in with_data if agent_spec.name != "none" and (folder := datasets[name].folder)}
-    solutions = _solutions(with_data, cases, folders) if folders and spec.name == baselines.REFERENCE else {}
-    if is_baseline:
-        if agent_spec.name not in ("builtin", "none"):
-            raise InputError(f"{spec.name} cannot drive the agent {agent_spec.name}. Name a model.")
-        folders = {name: folders[name] for name, _ in solutions}
-    elif folders and agent_spec.cost_limit is not None:
-        require_price(spec, "--price", "--cost-limit")
-    bench = None
-    if folders:
-        from benchside.pipeline.workspaces import set_up
-
-        bench = set_up(agent_spec, [with_data[name] for name in folders], [out, *folders.values()])
-        cases = {
-            name: [bench.flagged(case) for case in some] if name in folders else some for name, some in cases.items()
-        }
-    agent_record = bench.record if bench else AgentRecord("none") if with_data and not is_baseline else None
-    manifest = Manifest(spec.record(), records, agent=agent_record, only=ids, limit=limit, repeats=repeats, seed=seed)
-
+    work = assign(spec, agent, chosen, datasets, cases, out)
+    manifest = Manifest(spec.record(), records, agent=work.record, only=ids, limit=limit, repeats=repeats, seed=seed)
+    plan = {name: [Planned(case, range(counts[name])) for case in work.as_met(name, cases[name])] for name in cases}
     with open_job(out, {name: chosen[name] for name in cases}, limits, progress) as job:
         job.models["model"] = spec
-        job.begin(manifest, {name: [Planned(case, range(repeats)) for case in some] for name, some in cases.items()})
+        job.begin(manifest, plan)
         if judge_spec and (other := job.other_judge(judge_spec)):
             raise InputError(
                 f"{out} holds a run with other settings: --judge was {other} and is now {judge_spec.label}. "
                 "To change the judge, use `benchside regrade`."
             )
         pending = pending_trials(job)
-        plans = sandbox_plans(job, bench, pending, folders) if bench else {}
+        plans = sandbox_plans(job, work, pending)
         job.appoint(judge_spec, check=bool(pending) and not is_baseline)
-        if job.judge is None and (judged := [name for name, suite in job.suites.items() if suite.uses_judge]):
+        judged = [name for name, suite in job.suites.items() if suite.uses_judge and not suite.judge_is_optional]
+        if job.judge is None and judged:
             logger.warning(
                 "No --judge: answers to %s that need one are kept for `benchside regrade`.", ", ".join(judged)
             )
         if is_baseline:
-            scripts = {trial: (solutions[trial.suite, trial.id], plan) for trial, plan in plans.items()}
-            attempt_solutions(job, scripts, agent_spec.time_limit)
+            attempt_solutions(job, work, pending, plans)
             attempt_baseline(job, spec.name, {t: case for t, case in pending.items() if t not in plans}, seed)
         elif pending:
-            attempt_model(job, spec, pending, seed, bench, plans)
+            attempt_model(job, spec, pending, seed, work.bench, plans)
         grade_run(job, again=False)
         return job.summarise()
 
 
+def _with_options(suites: Mapping[str, Suite[Any]], options: Mapping[str, Any]) -> dict[str, Suite[Any]]:
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in given:
+        if not any(name in suite.options for suite in suites.values()):
+            raise InputError(f"{', '.join(suites)} takes no --{name.replace('_', '-')}. Leave it out.")
+    return {name: suite.with_options(given) for name, suite in suites.items()}
+
+
 def _record(suite: Suite[Any], dataset: Dataset[Any], items: int) -> SuiteRecord:
     notes = [*dataset.data_notes, *dataset.prompt_notes]
-    return SuiteRecord(suite.version, dataset.data_version, dataset.prompt_version, items, len(dataset.cases), notes)
+    versions = suite.version, dataset.data_version, dataset.prompt_version
+    return SuiteRecord(*versions, items, len(dataset.cases), notes, suite.options)
 
 
 def _ids(only: str | Iterable[str]) -> list[str]:
@@ -128,15 +122,3 @@ def _ids(only: str | Iterable[str]) -> list[str]:
     if not ids:
         raise InputError("--only names no id. Give ids separated by commas, or leave it out.")
     return ids
-
-
-def _solutions(
-    suites: Mapping[str, AgentSuite[Any]], cases: Mapping[str, selection.Cases], folders: Mapping[str, Path]
-) -> dict[tuple[str, str], str]:
-    """The reference solutions, by suite and id, of each suite that has one for every case."""
-    solutions: dict[tuple[str, str], str] = {}
-    for name, suite in suites.items():
-        scripts = {(name, case.item.id): suite.solution(case, folders[name]) for case in cases[name]}
-        if all(scripts.values()):
-            solutions |= {key: script for key, script in scripts.items() if script}
-    return solutions

@@ -14,6 +14,7 @@ from benchside.core.prompts import digest
 from benchside.core.settings import ModelRecord, ModelSpec, RequestLimits, as_spec
 from benchside.pipeline.answers import read_answers
 from benchside.pipeline.catalog import find_suites
+from benchside.pipeline.deliveries import place_files, read_deliveries
 from benchside.pipeline.fetching import load_dataset
 from benchside.pipeline.grading import grade_run
 from benchside.pipeline.job import default_judge, open_job
@@ -37,17 +38,22 @@ def score(
 ) -> Summary:
     """Grade a benchmark's own result file, or a table of `id` and `response` joined to `data`.
 
+    For a suite that grades files, `file` is the folder that holds them.
+
     `fields` maps our column names to the file's. `name` labels the system that answered; it defaults to the file's
     name. `seed` gives the order of options that the answers' letters refer to.
     With `out`, the result is kept as a run folder.
     """
-    suites = find_suites(suite)
+    suites = find_suites(suite, data)
     if len(suites) > 1:
         raise InputError(f"A file holds answers to one suite. Name one of {', '.join(suites)}.")
     (chosen,) = suites.values()
     path = user_path(file)
-    dataset = None if data is None else load_dataset(chosen, data, None, seed)
-    answers = read_answers(chosen, path, dataset, fields or {})
+    dataset = load_dataset(chosen, data, None, seed) if data is not None or chosen.grades_files else None
+    if dataset and chosen.grades_files:
+        answers = read_deliveries(chosen, path, dataset)
+    else:
+        answers = read_answers(chosen, path, dataset, fields or {})
 
     notes = [*(dataset.data_notes if dataset else ()), *answers.notes]
     notes.append("The answers were made elsewhere, with prompts and settings that Benchside does not know.")
@@ -65,6 +71,7 @@ def score(
         saved = job.folder.attempts()
         for trial, attempt in answers.attempts.items():
             if trial not in saved:
+                place_files(answers.files.get(trial, {}), job.folder.kept(trial).files)
                 job.folder.add_attempt(trial, attempt)
         job.appoint(as_spec(judge) if judge else None, check=False)
         grade_run(job, again=True)

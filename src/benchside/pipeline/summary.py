@@ -23,11 +23,21 @@ class SuiteSummary(TypedDict):
     headline: str
     strict: dict[str, Interval]
     left_out_as_wrong: NotRequired[dict[str, Interval]]
+    unranked: NotRequired[dict[str, Interval]]
     breakdown: dict[str, dict[str, dict[str, Any]]]
     usage: dict[str, float | None]
     judge_usage: NotRequired[dict[str, float | None]]
     episodes: NotRequired[dict[str, Any]]
     flags: NotRequired[dict[str, list[str]]]
+    notes: list[str]
+
+
+class BenchmarkSummary(TypedDict):
+    complete: bool
+    headline: str
+    strict: dict[str, Interval]
+    unranked: dict[str, Interval]
+    breakdown: dict[str, dict[str, dict[str, Any]]]
     notes: list[str]
 
 
@@ -38,6 +48,7 @@ class Summary(TypedDict):
     judge: str | None
     complete: bool
     suites: dict[str, SuiteSummary]
+    benchmarks: dict[str, BenchmarkSummary]
 
 
 def not_attempted(reason: str) -> Grade:
@@ -85,9 +96,11 @@ def summarise(folder: RunFolder, suites: Mapping[str, Suite[Any]], plan: Mapping
     for trial, role, usage in billed(folder, attempts):
         spent[trial.suite, role] += usage
     summaries = {}
+    by_benchmark: dict[str, dict[str, list[Trial[Any]]]] = defaultdict(dict)
     for name, suite in suites.items():
         by_id = trials_of(suite, plan[name], manifest, attempts, grades)
         summary = _scores(suite, list(by_id.values()))
+        by_benchmark[name.partition("/")[0]][name] = list(by_id.values())
         summary["usage"] = _usage(spent[name, "model"])
         if suite.uses_judge and manifest.judge:
             summary["judge_usage"] = _usage(spent[name, "judge"])
@@ -108,6 +121,26 @@ def summarise(folder: RunFolder, suites: Mapping[str, Suite[Any]], plan: Mapping
         "judge": manifest.judge.label if manifest.judge else None,
         "complete": all(summary["complete"] for summary in summaries.values()),
         "suites": summaries,
+        "benchmarks": {
+            name: overview for name, trials in by_benchmark.items() if (overview := _overview(suites, trials))
+        },
+    }
+
+
+def _overview(suites: Mapping[str, Suite[Any]], trials: Mapping[str, Sequence[Trial[Any]]]) -> BenchmarkSummary | None:
+    counted = {name: [trial for trial in some if trial.grade.outcome.counts] for name, some in trials.items()}
+    if (overview := suites[next(iter(trials))].overview(counted)) is None:
+        return None
+    return {
+        "complete": all(trial.grade.is_final for some in trials.values() for trial in some),
+        "headline": overview.headline,
+        "strict": _intervals(overview.strict),
+        "unranked": _intervals(overview.unranked),
+        "breakdown": {
+            tag: {value: {"trials": n, overview.headline: as_mapping(score)} for value, (n, score) in groups.items()}
+            for tag, groups in overview.breakdown.items()
+        },
+        "notes": list(overview.notes),
     }
 
 
@@ -116,7 +149,7 @@ def _scores(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> SuiteSummary:
     graded = [trial for trial in trials if _is_graded(trial.grade)]
     outcomes = Counter(trial.grade.outcome for trial in trials)
     summary: SuiteSummary = {
-        "complete": len(counted) == len(trials),
+        "complete": all(trial.grade.is_final for trial in trials),
         "counts": {"trials": len(trials), **{outcome.value: outcomes[outcome] for outcome in Outcome}},
         "published": suite.published(graded) if graded else {},
         "headline": suite.headline,
@@ -125,6 +158,12 @@ def _scores(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> SuiteSummary:
         "usage": {},
         "notes": suite.notes(graded),
     }
+    if unranked := suite.unranked(counted):
+        summary["unranked"] = _intervals(unranked)
+    if waiting := [trial.grade.awaits_judge for trial in counted if trial.grade.awaits_judge]:
+        summary["notes"].append(
+            f"Incomplete: the judge has not finished {len(waiting)} trials; their strict scores stand. {waiting[0]}"
+        )
     if left_out := [trial for trial in trials if not trial.grade.outcome.counts]:
         wrong = [replace(t, grade=replace(t.grade, outcome=Outcome.UNPARSED, score=0.0)) for t in left_out]
         summary["left_out_as_wrong"] = _intervals(suite.strict([*counted, *wrong]))

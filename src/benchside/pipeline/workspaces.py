@@ -1,13 +1,12 @@
 """Getting agent work ready: the sandbox, the agent's program, the software that is there, and each item's inputs."""
 
-import asyncio
 import logging
 import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,16 @@ from typing import Any
 from benchside.core.agents import AgentRecord, AgentSpec, Mount
 from benchside.core.cache import user_path
 from benchside.core.errors import InputError, SandboxError
+from benchside.core.folders import copy_files
 from benchside.core.prompts import digest
-from benchside.core.suite import AgentSuite
-from benchside.core.trials import NETWORK, Case
+from benchside.core.suite import AgentSuite, Solution
+from benchside.core.transcripts import Step, ToolCall, write_transcript
+from benchside.core.trials import DISPLAY, FREE, NETWORK, Attempt, Case, Kept, Workspace
 from benchside.engine.programs import Program, program_for
 from benchside.sandbox import backends, docker, layout
 from benchside.sandbox.backends import Plan
-from benchside.sandbox.box import Box
+from benchside.sandbox.box import run_alone, temporary_scratch
+from benchside.sandbox.collecting import collect
 from benchside.sandbox.egress import check_hosts
 
 PROBE_SECONDS = 300
@@ -45,17 +47,29 @@ class Bench:
     program: Program | None
     record: AgentRecord
 
-    def plan_with(self, inputs: Path, *also_at: str) -> Plan:
-        targets = (f"{layout.WORKSPACE}/data", *also_at)
-        return replace(self.plan, inputs=[Mount(str(inputs), target) for target in targets])
+    def plan_for(self, case: Case[Any], inputs: Mapping[str, Path], *also_at: str) -> Plan:
+        workspace = case.item.workspace
+        assert workspace
+        mounts = [Mount(str(inputs[workspace.inputs]), target) for target in (f"{layout.WORKSPACE}/data", *also_at)]
+        return replace(self.plan, inputs=mounts, display=self._has_display(workspace))
 
-    def flagged(self, case: Case[Any]) -> Case[Any]:
-        """The case as the agent meets it, flagged for whatever it names that is not to be had here."""
-        assert case.item.workspace
+    def as_met(self, case: Case[Any]) -> Case[Any]:
+        """The case as the agent meets it: told what else it has, and flagged for what it needs and lacks."""
+        workspace = case.item.workspace
+        assert workspace
         online = bool(self.plan.allow_hosts) or self.plan.backend == "none"
         available = {**self.record.software, NETWORK: online}
-        lacking = [f"needs {need}" for need in case.item.workspace.needs if not available.get(need)]
-        return replace(case, item=replace(case.item, prompt=case.item.workspace.prompt), flags=(*case.flags, *lacking))
+        lacking = [f"needs {need}" for need in workspace.needs if not available.get(need)]
+        prompt = workspace.prompt
+        if self._has_display(workspace):
+            prompt += "\n\nA virtual screen is running, so programs with a window can be used."
+        if weights := self.record.weights:
+            place = weights if self.plan.backend == "none" else layout.WEIGHTS
+            prompt += f"\n\nPretrained model weights are in {place}, read-only."
+        return replace(case, item=replace(case.item, prompt=prompt), flags=(*case.flags, *lacking))
+
+    def _has_display(self, workspace: Workspace) -> bool:
+        return workspace.display and self.record.software.get(DISPLAY, False)
 
 
 def set_up(spec: AgentSpec, suites: Sequence[AgentSuite[Any]], private: Sequence[str | Path]) -> Bench:
@@ -69,6 +83,10 @@ def set_up(spec: AgentSpec, suites: Sequence[AgentSuite[Any]], private: Sequence
     shown = [user_path(path).absolute() for path in spec.mounts]
     hidden = [str(user_path(path).absolute()) for path in private]
     mounts = layout.user_mounts(shown, hidden)
+    weights = spec.weights and str(user_path(spec.weights).absolute())
+    if weights:
+        layout.check_shown([Path(weights)], hidden, "--weights")
+        mounts.append(Mount(weights, layout.WEIGHTS))
     program = program_for(spec.name)
     if program and backend != "docker":
         program, needed = _installed(program, environment, isolated=backend != "none")
@@ -84,27 +102,39 @@ def set_up(spec: AgentSpec, suites: Sequence[AgentSuite[Any]], private: Sequence
         logger.warning("The agent's environment lacks %s.%s", ", ".join(missing), advice)
     described = {"kind": environment.kind, "location": environment.location, "fingerprint": digest(str(answers))[:16]}
     version = _version(plan, program) if program and program.install else None
-    record = AgentRecord(
-        spec.name, version, backend, described, software, plan.allow_hosts, sorted(map(str, shown)), spec.limits
-    )
+    given = plan.allow_hosts, sorted(map(str, shown)), spec.limits, weights
+    record = AgentRecord(spec.name, version, backend, described, software, *given)
     return Bench(spec, plan, program, record)
 
 
-def run_script(plan: Plan, script: str, *, timeout: float = PROBE_SECONDS) -> str:
+def run_script(plan: Plan, script: str) -> str:
     """A bash script's output, from a sandbox of its own."""
+    with temporary_scratch() as scratch:
+        return _run_in(scratch, plan, script, PROBE_SECONDS)
+
+
+def run_solution(plan: Plan, solution: Solution, deliverables: Sequence[str], kept: Kept, seconds: float) -> Attempt:
+    """Its files and its one step are kept as an agent's would be."""
+    started = time.monotonic()
+    with temporary_scratch() as scratch:
+        if solution.files:
+            copy_files(solution.files, scratch / "work")
+        output = _run_in(scratch, plan, solution.script, seconds).strip()
+        if deliverables:
+            collect(scratch / "work", kept.files, wanted=deliverables)
+            call = ToolCall("solution", "bash", {"command": solution.script}, output)
+            write_transcript(kept.transcript, [Step("agent", "", [call])])
+    return Attempt(output, usage=FREE, seconds=round(time.monotonic() - started, 3))
+
+
+def _run_in(scratch: Path, plan: Plan, script: str, timeout: float) -> str:
     if plan.backend == "docker":
-        return docker.run_once(plan, script)
-
-    async def work() -> str:
-        async with Box(plan) as box:
-            result = await box.run(["bash", "-c", script], timeout=timeout)
-        if result.status:
-            cause = " ".join((result.stderr or result.stdout).decode(errors="replace").split())[-500:]
-            raise SandboxError(f"A command failed in the {plan.backend} sandbox with status {result.status}: {cause}")
-        return result.stdout.decode(errors="replace")
-
-    with ThreadPoolExecutor(1) as thread:  # the caller's thread may already have a running loop
-        return thread.submit(asyncio.run, work()).result()
+        return docker.run_once(plan, script, scratch / "work")
+    result = run_alone(plan, scratch, ["bash", "-c", script], timeout=timeout)
+    if result.status:
+        cause = " ".join((result.stderr or result.stdout).decode(errors="replace").split())[-500:]
+        raise SandboxError(f"A command failed in the {plan.backend} sandbox with status {result.status}: {cause}")
+    return result.stdout.decode(errors="replace")
 
 
 def _installed(program: Program, environment: layout.Environment, *, isolated: bool) -> tuple[Program, list[Mount]]:

@@ -35,6 +35,7 @@ class Plan:
     allow_hosts: Sequence[str] = ()
     memory_mb: int = 8192
     disk_mb: int = 20480
+    display: bool = False
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Plan":

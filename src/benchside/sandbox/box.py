@@ -8,8 +8,9 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,7 @@ from benchside.core.errors import SandboxError
 from benchside.sandbox import backends
 from benchside.sandbox.backends import Plan
 from benchside.sandbox.egress import Proxy
-from benchside.sandbox.layout import HOME, WORKSPACE, WRITABLE
+from benchside.sandbox.layout import HOME, SCREEN, WORKSPACE, WRITABLE
 
 OUTPUT_BYTES = 8 * 2**20
 LARGEST_OUTPUT_BYTES = 100 * 2**20
@@ -29,6 +30,10 @@ START_SECONDS = 120
 STOP_SECONDS = 10
 # For `sh -c`: saves standard input as the file $1.
 WRITE_FILE = 'mkdir -p -- "$(dirname -- "$1")" && cat >"$1"'
+# Xvfb prints its number once it takes connections.
+_START_SCREEN = (
+    f'read -r number < <(setsid {SCREEN} -displayfd 1 2>"$TMPDIR/.screen.log" </dev/null) && echo ":$number"'
+)
 # The source follows on standard input, so that it is not in the command line, where `pkill -f` would match it.
 _BOOT = "import sys,json;exec(json.loads(sys.stdin.readline()))"
 
@@ -57,6 +62,26 @@ def remove_scratch(scratch: Path) -> None:
     subprocess.run([shutil.which("rm") or "rm", "-rf", scratch], stderr=subprocess.DEVNULL)
 
 
+@contextmanager
+def temporary_scratch() -> Iterator[Path]:
+    scratch = make_scratch()
+    try:
+        yield scratch
+    finally:
+        remove_scratch(scratch)
+
+
+def run_alone(plan: Plan, scratch: Path, command: Sequence[str], *, timeout: float) -> Result:
+    """One command in a sandbox of its own, which has stopped when this returns."""
+
+    async def work() -> Result:
+        async with Box(plan, scratch) as box:
+            return await box.run(command, timeout=timeout)
+
+    with ThreadPoolExecutor(1) as thread:  # the caller's thread may already have a running loop
+        return thread.submit(asyncio.run, work()).result()
+
+
 class Box:
     """Commands share its files and background processes. Leaving the `async with` block kills them all.
 
@@ -73,10 +98,13 @@ class Box:
         self._reader: asyncio.Task[None] | None = None
         self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._numbers = itertools.count()
+        self._env: dict[str, str] = {}
 
     async def __aenter__(self) -> Self:
         try:
             await self._start()
+            if self.plan.display:
+                await self._start_screen()
         except BaseException:
             await self.__aexit__()
             raise
@@ -102,8 +130,10 @@ class Box:
             raise SandboxError("The sandbox is not running.")
         number = next(self._numbers)
         self._waiting[number] = asyncio.get_running_loop().create_future()
-        request = {"id": number, "command": list(command), "timeout": timeout, "cwd": cwd, "env": dict(env or {})}
-        self._send(request | {"input": base64.b64encode(input).decode(), "limit": limit})
+        request = {"id": number, "command": list(command), "timeout": timeout, "cwd": cwd}
+        self._send(
+            request | {"env": {**self._env, **(env or {})}, "input": base64.b64encode(input).decode(), "limit": limit}
+        )
         try:
             reply = await self._waiting[number]
         finally:
@@ -158,6 +188,13 @@ class Box:
         raise SandboxError(
             f"The {self.plan.backend} sandbox did not start: {cause}. Its environment must have python3 and bash."
         )
+
+    async def _start_screen(self) -> None:
+        script = f'{_START_SCREEN} || cat "$TMPDIR/.screen.log"'
+        said = (await self.run(["bash", "-c", script], timeout=START_SECONDS)).stdout.decode(errors="replace").strip()
+        if not said.startswith(":"):
+            raise SandboxError(f"The sandbox's virtual display did not start: {' '.join(said.split())[-500:]}")
+        self._env["DISPLAY"] = said
 
     def _settings(self) -> dict[str, Any]:
         plan = self.plan

@@ -11,7 +11,8 @@ from benchside.core.agents import Mount
 from benchside.core.cache import cache_dir, store_dir, user_path
 from benchside.core.errors import InputError
 
-WORKSPACE, HOME = "/workspace", "/home/user"
+WORKSPACE, HOME, WEIGHTS = "/workspace", "/home/user", "/models"
+SCREEN = "Xvfb -screen 0 1920x1080x24 -nolisten tcp"
 # scratch subfolder -> where it appears
 WRITABLE = {"work": WORKSPACE, "home": HOME, "tmp": "/tmp", "var": "/var/tmp", "shm": "/dev/shm"}
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -110,11 +111,16 @@ def hidden_within(mounts: Sequence[Mount], private: Sequence[str]) -> list[str]:
 
 
 def user_mounts(paths: Sequence[Path], private: Sequence[str]) -> list[Mount]:
-    """The paths given with `--mount`. One that would plainly show answer keys or credentials is refused."""
+    check_shown(paths, private, "--mount")
+    return in_place(paths)
+
+
+def check_shown(paths: Sequence[Path], private: Sequence[str], flag: str) -> None:
+    """Refuse a path that would plainly show answer keys or credentials."""
     closed = [Path(folder).resolve() for folder in (*private, str(cache_dir()))]
     for path in paths:
         if not path.exists():
-            raise InputError(f"--mount {path}: no such file or folder.")
+            raise InputError(f"{flag} {path}: no such file or folder.")
         inside = [folder for folder in closed if folder == path.resolve() or folder in path.resolve().parents]
         near = (
             found
@@ -123,8 +129,7 @@ def user_mounts(paths: Sequence[Path], private: Sequence[str]) -> list[Mount]:
             for found in path.glob(depth + name)
         )
         if exposed := next(iter(inside), None) or next((f for f in near if f.resolve().parent not in closed), None):
-            raise InputError(f"--mount {path} would show the agent {exposed}, which may hold keys. Mount less.")
-    return in_place(paths)
+            raise InputError(f"{flag} {path} would show the agent {exposed}, which may hold keys. Mount less.")
 
 
 def _is_prefix(path: Path) -> bool:

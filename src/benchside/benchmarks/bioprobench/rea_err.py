@@ -9,7 +9,7 @@ from benchside.benchmarks.bioprobench.base import no_answer, tagged
 from benchside.benchmarks.bioprobench.err import Err, ErrKey, grade_verdict, step_texts
 from benchside.benchmarks.bioprobench.prompting import judge_prompt
 from benchside.core.suite import Judge, JudgeError
-from benchside.core.trials import Attempt, Case, Estimate, Grade, Outcome, Stop, Trial
+from benchside.core.trials import Attempt, Case, Estimate, Grade, Outcome, Ruling, Stop, Trial
 from benchside.metrics.classification import Call, balanced_accuracy
 from benchside.metrics.intervals import mean_score
 
@@ -91,6 +91,16 @@ class ReaErr(Err):
         ]
         return {"coverage": Estimate(share, share, share), "verdict_balanced_accuracy": balanced_accuracy(calls)}
 
+    def evidence(self, case: Case[ErrKey], attempt: Attempt, ruling: str) -> Sequence[str]:
+        key = case.key
+        shown = {
+            "Step with the fault": key.corrupted_text,
+            "Sound step": key.corrected_text,
+            "The fault": key.error_description,
+            "Reply": published.final_part(attempt.response or "").strip(),
+        }
+        return [f"{title}: {text}" for title, text in shown.items() if text]
+
     def notes(self, trials: Sequence[Trial[ErrKey]]) -> list[str]:
         notes = super().notes(trials)
         if any(trial.grade.judge for trial in trials):
@@ -110,4 +120,6 @@ def _from_judgment(judgment: str | None) -> Grade:
     if found is None:
         return Grade(Outcome.UNJUDGED, None, f"The judge gave no clear verdict: {(judgment or '')[-200:]!r}", details)
     reason = f"The judge says that the reply {'names' if found else 'misses'} the fault."
-    return Grade(Outcome.SCORED, float(found), reason, details)
+    question = "Does the reply name the fault that was put into the step?"
+    ruling = Ruling("fault", "explanation", question, "pass" if found else "fail", judgment or "")
+    return Grade(Outcome.SCORED, float(found), reason, details, rulings=(ruling,))

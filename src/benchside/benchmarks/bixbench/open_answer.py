@@ -11,9 +11,9 @@ from benchside.benchmarks.bixbench.base import BixSuite, flags, key_type, tagged
 from benchside.benchmarks.bixbench.data import STARTER, Question, study_of
 from benchside.core.errors import InputError
 from benchside.core.prompts import fill, quote
-from benchside.core.suite import Judge, JudgeError
-from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
-from benchside.core.verdicts import read_verdict
+from benchside.core.suite import Judge, JudgeError, Solution
+from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Ruling, Trial
+from benchside.core.verdicts import ask_verdict
 from benchside.metrics.intervals import mean_interval
 
 TOLERANCE = "accuracy_distractor_tolerance"
@@ -90,10 +90,14 @@ class OpenAnswer(BixSuite[OpenKey]):
         notes.append("published counts the grades that came with the file.")
         return notes + [f"Graded otherwise here: {', '.join(differ)}."] * bool(differ)
 
-    def solution(self, case: Case[OpenKey], data: Path) -> str | None:
+    def evidence(self, case: Case[OpenKey], attempt: Attempt, ruling: str) -> Sequence[str]:
+        key, answer = case.key, parsing.answer_in(attempt.response)
+        return [f"Question: {key.question}", f"Key: {key.ideal}", f"Answer: {answer}", _rule(key)]
+
+    def solution(self, case: Case[OpenKey], data: Path) -> Solution | None:
         if data.resolve() != STARTER.resolve():
             return None
-        return (STARTER / "solutions" / f"{case.item.id}.sh").read_text(encoding="utf-8")
+        return Solution((STARTER / "solutions" / f"{case.item.id}.sh").read_text(encoding="utf-8"))
 
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(f"{10 ** rng.uniform(-3, 4):.4g}")
@@ -133,20 +137,21 @@ def _by_rule(key: OpenKey, answer: str) -> Grade | None:
 def _by_judge(key: OpenKey, answer: str, judge: Judge | None) -> Grade:
     if judge is None:
         return Grade(Outcome.UNJUDGED, None, "This answer needs a judge. Run `benchside regrade RUN --judge MODEL`.")
-    if target := numbers.target(key.ideal):
-        rule = fill(template("rule-number"), {"range": _range(target)})
-    else:
-        rule = fill(template("rule-text"), {})
     quoted = {"question": quote(key.question), "key": quote(key.ideal), "answer": quote(answer)}
     try:
-        reply = judge(fill(template("judge"), {**quoted, "rule": rule}), usable=lambda text: bool(read_verdict(text)))
+        found = ask_verdict(judge, fill(template("judge"), {**quoted, "rule": _rule(key)}))
     except JudgeError as error:
         return Grade(Outcome.UNJUDGED, None, f"The judge failed: {error}")
-    if (found := read_verdict(reply)) is None:
-        return Grade(Outcome.UNJUDGED, None, f"The judge gave no clear verdict: {reply[-200:]!r}")
     declined = found.verdict == "unknown" or (found.verdict == "fail" and parsing.only_declines(answer))
     outcome = Outcome.REFUSED if declined else Outcome.SCORED
-    return Grade(outcome, float(found.verdict == "pass"), f"Judge: {found.verdict}. {found.reasoning}".strip())
+    ruling = Ruling("answer", "answer", "Does the answer agree with the key?", *found)
+    reason = f"Judge: {found.verdict}. {found.reasoning}".strip()
+    return Grade(outcome, float(found.verdict == "pass"), reason, rulings=(ruling,))
+
+
+def _rule(key: OpenKey) -> str:
+    target = numbers.target(key.ideal)
+    return fill(template("rule-number"), {"range": _range(target)}) if target else fill(template("rule-text"), {})
 
 
 def _range(target: numbers.Target) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -22,14 +21,15 @@ from benchside.core.errors import SandboxError, StorageError
 from benchside.core.messages import printable
 from benchside.core.runfolder import Failure, RunFolder
 from benchside.core.secrets import redact
-from benchside.core.trials import Attempt, Episode, Stop, TrialId
+from benchside.core.transcripts import write_transcript
+from benchside.core.trials import Attempt, Episode, Item, Stop, TrialId
 from benchside.engine.agents import bridged, builtin, meter
 from benchside.engine.agents.sandboxes import BoxEnvironment, InspectShell, sample_settings
 from benchside.engine.client import Client
 from benchside.engine.programs import ANSWER_FILE, HOW_TO_ANSWER, Program
 from benchside.sandbox.backends import Plan
 from benchside.sandbox.box import make_scratch, remove_scratch
-from benchside.sandbox.collecting import collect, read_regular
+from benchside.sandbox.collecting import collect, is_wanted, read_regular
 from benchside.sandbox.tools import Toolbox
 
 ANSWER_BYTES = 64 * 1024
@@ -38,13 +38,13 @@ FAILURES_TO_STOP = 5
 
 @dataclass
 class Episodes:
-    """`work` gives each trial's prompt and sandbox. `on_end` gets its attempt, or `None` if it has to be run again."""
+    """`work` gives each trial's item and sandbox. `on_end` gets its attempt, or `None` if it has to be run again."""
 
     client: Client
     agent: AgentSpec
     program: Program | None
     folder: RunFolder
-    work: Mapping[TrialId, tuple[str, Plan]]
+    work: Mapping[TrialId, tuple[Item, Plan]]
     on_end: Callable[[TrialId, Attempt | None], None]
     fatal: Exception | None = None
     held_back: bool = False
@@ -99,8 +99,8 @@ class Episodes:
                     self._fail(trials[str(sample.id)], sample.error.message)
 
     def _sample(self, name: str, trial: TrialId) -> Sample:
-        prompt, plan = self.work[trial]
-        prompt = f"{prompt}\n\n{HOW_TO_ANSWER}" if self.program else prompt
+        item, plan = self.work[trial]
+        prompt = f"{item.prompt}\n\n{HOW_TO_ANSWER}" if self.program and not item.deliverables else item.prompt
         workspace = self._docker_scratch[trial] / "work" if trial in self._docker_scratch else None
         return Sample(
             [ChatMessageUser(content=prompt)], id=name, **sample_settings(plan, workspace, self.agent.time_limit)
@@ -168,12 +168,12 @@ class Episodes:
         with anyio.CancelScope(shield=True):
             await (box.stop() if box else sandbox().exec(["sh", "-c", "kill -9 -1"]))
             workspace = (box.scratch if box else self._docker_scratch[trial]) / "work"
-            target = self.folder.files_of(trial)
-            shutil.rmtree(target, ignore_errors=True)
-            files, left = await asyncio.to_thread(collect, workspace, target, first=[ANSWER_FILE])
+            kept, deliverables = self.folder.kept(trial), self.work[trial][0].deliverables
+            files, left = await asyncio.to_thread(collect, workspace, kept.files, wanted=deliverables or [ANSWER_FILE])
+            write_transcript(kept.transcript, gauge.recorder.steps(conversation.messages))
         if self.program and (written := read_regular(workspace / ANSWER_FILE, ANSWER_BYTES)):
             answers.insert(0, written.decode("utf-8-sig", errors="replace").strip())
-        if crash and not answers:
+        if crash and not answers and not any(is_wanted(name, deliverables) for name in files):
             raise RuntimeError(crash)
         episode = Episode(gauge.steps, gauge.tool_calls, gauge.limit, files, left, dict(box.proxy.seen) if box else {})
         seconds = round(time.monotonic() - started, 3)

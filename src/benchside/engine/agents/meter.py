@@ -13,6 +13,7 @@ from benchside.core.agents import AgentSpec
 from benchside.core.errors import BenchsideError
 from benchside.core.trials import FREE, Stop, TrialId, Usage
 from benchside.engine import providers
+from benchside.engine.agents.recording import Recorder
 from benchside.engine.client import Client, RequestError
 
 NO_IMAGE = "(An image was here. This model cannot be shown images.)"
@@ -28,6 +29,7 @@ class Meter:
         self.scope = anyio.CancelScope(deadline=anyio.current_time() + agent.time_limit)
         self.usage, self.steps, self.tool_calls = FREE, 0, 0
         self.stop = Stop.FINISHED
+        self.recorder = Recorder()
         self.limit: str | None = None
         self.images_refused = False
         self.failure: Exception | None = None
@@ -48,7 +50,7 @@ class Meter:
         }
         return next((name for name, (used, limit) in spent.items() if limit is not None and used >= limit), None)
 
-    async def call(self, client: Client, request: Callable[[], Any]) -> ModelOutput:
+    async def call(self, client: Client, sent: list[ChatMessage], request: Callable[[], Any]) -> ModelOutput:
         try:
             if limit := self.reached():
                 self.end(Stop.LIMIT, limit)
@@ -61,6 +63,7 @@ class Meter:
                 self._on_turn(self.trial, attempt.usage)
                 self.usage += attempt.usage
                 self.steps += 1
+                self.recorder.add(sent, output, attempt.usage)
                 self.tool_calls += len(output.message.tool_calls or ())
                 finished = attempt.stop_reason is Stop.FINISHED and not output.message.tool_calls
                 self.last_text = attempt.response if finished else None
@@ -114,7 +117,7 @@ def metered(client: Client) -> Model:
                     meter.images_refused = True
             return providers.output_of(await provider(plain, tools, tool_choice, config))
 
-        return await meter.call(client, request)
+        return await meter.call(client, input, request)
 
     api.generate = generate  # type: ignore[method-assign]
     client.model.model_args = dict(client.spec.record().args)  # Inspect writes these to its log

@@ -1,0 +1,35 @@
+"""The process score: a judge's verdicts on the rubric, weighted by severity."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, get_args
+
+from benchside.benchmarks.bioimage.folder import template
+from benchside.benchmarks.bioimage.spec import SEVERITY_WEIGHTS, Stage
+from benchside.core.prompts import Picture, fill
+from benchside.core.suite import Judge, JudgeError
+from benchside.core.trials import Ruling
+from benchside.core.verdicts import ask_verdict
+
+STAGES: tuple[str, ...] = get_args(Stage)
+Rubric = Sequence[Mapping[str, Any]]
+
+
+def judge_process(rubric: Rubric, evidence: Sequence[str | Picture], judge: Judge) -> tuple[list[Ruling], str | None]:
+    """The rulings that were had, and why some are missing. A failed call is never a `fail`."""
+    rulings, problem = [], None
+    for item in sorted(rubric, key=lambda item: STAGES.index(item["stage"])):
+        question = fill(template("question"), {"stage": item["stage"], "point": item["text"]})
+        try:
+            rulings.append(Ruling(item["id"], item["stage"], item["text"], *ask_verdict(judge, [*evidence, question])))
+        except JudgeError as error:
+            problem = problem or f"The judge failed on {item['id']}: {error}"
+    return rulings, problem
+
+
+def weigh(rubric: Rubric, rulings: Iterable[Ruling], stage: str | None = None) -> tuple[float | None, float | None]:
+    """The share of the decided weight that passed, and the share of all weight that was decided."""
+    verdicts = {ruling.id: ruling.verdict for ruling in rulings}
+    items = [(SEVERITY_WEIGHTS[i["severity"]], verdicts.get(i["id"])) for i in rubric if stage in (None, i["stage"])]
+    passed, failed = (sum(weight for weight, verdict in items if verdict == given) for given in ("pass", "fail"))
+    total = sum(weight for weight, _ in items)
+    return passed / (passed + failed) if passed + failed else None, (passed + failed) / total if total else None
