@@ -32,7 +32,9 @@ def read_samples(
     read = {path: _column(path, column, fields) for path in tables}
     if len(read) == 2:
         read[result].check_units(read[truth])
-    true, found = (read[path].numbers[_VALUE] if (vector := vectors[path]) is None else vector for path in (truth, result))
+    true, found = (
+        read[path].numbers[_VALUE] if (vector := vectors[path]) is None else vector for path in (truth, result)
+    )
     return true, found
 
 

@@ -49,6 +49,9 @@ def _dense_groups(rows: Ids, columns: Ids) -> list[Positions]:
     groups = labels[rows]
     edges, heights, widths = (np.bincount(ids, minlength=count) for ids in (groups, labels[:height], labels[height:]))
     dense = (edges >= _DENSE_EDGES) & (heights * widths <= _DENSE_CELLS * edges)
+    # The dense solver's worst case is cubic, at about a twentieth of a search's step each.
+    if (heights * widths * np.minimum(heights, widths))[dense].sum() > 20 * MAX_STEPS:
+        raise _too_crowded()
     inside = np.flatnonzero(dense[groups])
     return np.split(inside[np.argsort(groups[inside], kind="stable")], np.cumsum(edges[dense]))[:-1]
 
@@ -122,10 +125,7 @@ def _fill_rows(rows: Ids, columns: Ids, costs: Costs) -> Positions:
     done, steps = [], 0
     while len(edges):
         if (steps := steps + len(edges) + _SEARCH) > MAX_STEPS:
-            raise InputError(
-                f"So many spots compete for the same partners that matching passed the limit of {MAX_STEPS:,} steps. "
-                "Give each spot's frame, or use a smaller radius."
-            )
+            raise _too_crowded()
         (rows, height), (columns, width) = _renumber(rows), _renumber(columns)
         # A matched row shares its column's node. Free rows have nodes of their own, after the columns.
         node, matched = np.full(height, -1, np.int32), np.flatnonzero(held)
@@ -164,3 +164,10 @@ def _on_paths(previous: Ids, ends: Positions) -> Flags:
             marks[node] = 1
             node = before[node]
     return np.frombuffer(marks, bool)
+
+
+def _too_crowded() -> InputError:
+    return InputError(
+        f"So many objects compete for the same partners that matching them would pass the limit of {MAX_STEPS:,} "
+        "steps. Remove piled-up detections, score each frame apart, or match more strictly."
+    )
