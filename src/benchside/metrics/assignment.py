@@ -73,6 +73,8 @@ def _solve_sparse(rows: Ids, columns: Ids, costs: Costs) -> Positions:
 
     No largest matching has an edge between that part and the rest (Dulmage and Mendelsohn 1958).
     """
+    if np.count_nonzero(np.bincount(rows)) > np.count_nonzero(np.bincount(columns)):
+        rows, columns = columns, rows  # so that less is solved twice
     chosen = _fill_rows(rows, columns, costs)
     crowded = _crowded(rows, columns, chosen)
     again = np.flatnonzero(crowded)
@@ -122,7 +124,8 @@ def _fill_rows(rows: Ids, columns: Ids, costs: Costs) -> Positions:
     tight = np.flatnonzero(slack == 0)
     tight = tight[np.unique(rows[tight], return_index=True)[1]]
     held[tight[np.unique(columns[tight], return_index=True)[1]]] = True
-    done, steps = [], 0
+    done: list[Positions] = []
+    steps = 0
     while len(edges):
         if (steps := steps + len(edges) + _SEARCH) > MAX_STEPS:
             raise _too_crowded()
