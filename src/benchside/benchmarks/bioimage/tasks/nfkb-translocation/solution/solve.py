@@ -21,14 +21,15 @@ def subtract_background(image: Image) -> tuple[Image, float]:
     """The smoothed image less a polynomial fitted to the bare glass, and the noise that is left on the glass."""
     smooth = ndimage.gaussian_filter(image.astype(float), 1.0)
     y, x = (np.linspace(-1, 1, length) for length in image.shape)
-    terms = polynomial.polyvander2d(*np.meshgrid(y[::4], x[::4], indexing="ij"), (4, 4)).reshape(-1, 25)
-    values = smooth[::4, ::4].ravel()
+    terms = polynomial.polyvander2d(*np.meshgrid(y[::8], x[::8], indexing="ij"), (4, 4)).reshape(-1, 25)
+    values = smooth[::8, ::8].ravel()
     noise = float(np.median(np.abs(np.diff(image.astype(float))))) * 0.3
     glass = np.ones(len(values), bool)
     for order in (1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4):
         used = np.add.outer(range(5), range(5)).ravel() <= order
         fit = np.zeros(25)
-        fit[used] = np.linalg.lstsq(terms[glass][:, used], values[glass], rcond=None)[0]
+        design = terms[glass][:, used]
+        fit[used] = np.linalg.solve(design.T @ design, design.T @ values[glass])
         glass = values - terms @ fit < 2 * noise
     return smooth - polynomial.polygrid2d(y, x, fit.reshape(5, 5)), noise
 
@@ -72,6 +73,8 @@ def measure(film: Image) -> tuple[Image, Image]:
     for nuclei, reporter in zip(frames, film[:, 1], strict=True):
         p65, noise = subtract_background(reporter)
         cores, rings = compartments(relabel(nuclei, frames[0]), ndimage.binary_erosion(p65 > 4 * noise))
+        # Smoothing helped to find the cells, but it mixes the compartments, so it is undone for the measurement.
+        p65 += reporter - ndimage.gaussian_filter(reporter.astype(float), 1.0)
         ratios.append(means(p65, cores, cells) / means(p65, rings, cells))
     return np.array(ratios), segmentation.mark_boundaries(np.clip(p65 / p65.max(), 0, 1), rings)
 
