@@ -118,3 +118,8 @@ def test_a_choice_of_samples_is_left_to_the_user(save):
     with pytest.raises(InputError, match=r"several columns of numbers \(a, b\)"):
         read_samples(path, path)
     assert read_samples(path, save("3\n", "bare.txt"), column="B") == ([2], [3])
+
+
+def test_a_first_row_without_a_number_is_not_taken_for_the_header(save):
+    path = save("Plate 1, day 2\n\ncell,area\nc1,NA\nc2,\nc3,2\n")
+    np.testing.assert_equal(read_samples(path, path)[0], [math.nan, math.nan, 2])

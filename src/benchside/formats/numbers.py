@@ -104,4 +104,4 @@ class Notation:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is written as a number, in any notation."""
-    return bool(re.fullmatch(rf"[+\-−]?[.,]?\d[\d.,'’ \xa0\u202f]*{_EXPONENT}", cell.strip()))
+    return bool(re.fullmatch(rf"[+\-−]?[.,]?\d[\d.,'’ ]*{_EXPONENT}", unicodedata.normalize("NFKC", cell).strip()))

@@ -44,7 +44,7 @@ class Sheet:
                 if (
                     set(map(len, rows)) != {named}
                     or not odd.isdisjoint([row[column].strip() for row in rows])
-                    or "\n# " in "\n" + "\n".join([row[0] for row in rows])
+                    or re.search("\n(?:# |```)", "\n" + "\n".join([row[0] for row in rows]))
                 ):
                     rows = [self._fitted(row, named) for row in rows if self._holds_data(row, column, odd)]
                 if rows:
@@ -82,7 +82,7 @@ class Sheet:
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
 
     def _holds_data(self, row: list[str], column: int, odd: set[str]) -> bool:
-        if not "".join(row).strip() or (row[0].startswith("# ") and not any(map(is_number, row[1:]))):
+        if not "".join(row).strip() or (row[0].startswith(("# ", "```")) and not any(map(is_number, row[1:]))):
             return False
         cell = row[column].strip() if column < len(row) else ""
         return not cell or cell not in odd or _names(row) != _names(self.header)
@@ -100,7 +100,7 @@ class Sheet:
 def open_sheet(path: Path, wanted: Sequence[Sequence[str]] = ()) -> Sheet:
     """`wanted` gives the names that each needed column may have. The header is the row that has most of them.
 
-    If no row has any, it is the last row before the numbers start. A bare column of numbers gets one blank name.
+    If no row has any, it is the fullest row above the first number. A bare column of numbers gets one blank name.
     """
     data = _utf8(path)
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
@@ -199,5 +199,10 @@ def _likely_header(lines: Sequence[str], delimiters: str) -> tuple[int, str]:
         if line.strip(delimiters + ' "\r\n') and not re.match('"?sep=|(nan|na)\\s*$', line, re.IGNORECASE)
     ] or [0]
     first = next((place for place, number in enumerate(filled) if has_number(number)), 1)
-    header = filled[max(first - 1, 0)]
-    return header, widest(header)
+    above = filled[: max(first, 1)]
+    delimiter = widest(above[-1])
+    if len(_cells(lines[above[-1]], delimiter)) == 1:
+        return above[-1], delimiter
+    # The first rows of data may have no number, so the header is the first of the fullest rows since the last blank.
+    block = [number for place, number in enumerate(above) if above[-1] - number == len(above) - 1 - place]
+    return max(block, key=lambda number: len(_names(_cells(lines[number], delimiter)[1:]))), delimiter
