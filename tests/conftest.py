@@ -77,6 +77,20 @@ def analysis_tools(bubblewrap):
 
 
 @pytest.fixture(scope="session")
+def imaging_tools(bubblewrap):
+    if subprocess.call(["/usr/bin/python3", "-c", "import skimage, tifffile"]):
+        pytest.skip("the system's Python lacks scikit-image or tifffile; .ci/run installs them")
+
+
+@pytest.fixture
+def task(tmp_path):
+    """A user's own image analysis task."""
+    from tests.support.imaging import write_task
+
+    return write_task(tmp_path / "squares")
+
+
+@pytest.fixture(scope="session")
 def nltk_data():
     return reference_data("nltk_data")
 

@@ -36,7 +36,7 @@ class Section(BaseModel):
         for name, field in cls.model_fields.items():
             value = values.get(name)
             if isinstance(value, str) and get_origin(field.annotation) is Literal:
-                values[name] = {_plain(str(c)): c for c in get_args(field.annotation)}.get(_plain(value), value)
+                values[name] = {plain_word(str(c)): c for c in get_args(field.annotation)}.get(plain_word(value), value)
             elif isinstance(value, str) and getattr(get_origin(field.annotation), "__name__", "") == "Sequence":
                 values[name] = [value]
         return values
@@ -82,7 +82,7 @@ def _value(path: Path, node: yaml.Node) -> Any:
         return node.value
     values: dict[str, Any] = {}
     for key, inner in node.value:
-        name = _plain(str(key.value)).replace("license", "licence")
+        name = plain_word(str(key.value)).replace("license", "licence")
         if name in values:
             raise InputError(f'{path}, line {key.start_mark.line + 1}: "{key.value}" is given twice. Keep one.')
         if not (isinstance(inner, yaml.ScalarNode) and not inner.style and inner.value in ("", "~", "null")):
@@ -90,7 +90,7 @@ def _value(path: Path, node: yaml.Node) -> Any:
     return values
 
 
-def _plain(text: str) -> str:
+def plain_word(text: str) -> str:
     return "_".join(text.lower().replace("-", " ").split())
 
 

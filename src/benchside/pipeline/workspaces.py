@@ -133,7 +133,8 @@ def _run_in(scratch: Path, plan: Plan, script: str, timeout: float) -> str:
     result = run_alone(plan, scratch, ["bash", "-c", script], timeout=timeout)
     if result.status:
         cause = " ".join((result.stderr or result.stdout).decode(errors="replace").split())[-500:]
-        raise SandboxError(f"A command failed in the {plan.backend} sandbox with status {result.status}: {cause}")
+        how = f"at the {result.killed} limit" if result.killed else f"with status {result.status}"
+        raise SandboxError(f"A command failed in the {plan.backend} sandbox {how}: {cause}")
     return result.stdout.decode(errors="replace")
 
 

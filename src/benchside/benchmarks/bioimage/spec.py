@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from benchside.formats.settings import Name, Section, Text
+from benchside.formats.settings import Name, Section, Text, plain_word
 
 Stage = Literal["loading", "preprocessing", "method", "detection", "quantification", "validation", "report"]
 Severity = Literal["critical", "major", "minor"]
@@ -120,6 +120,12 @@ Output = Annotated[
 ]
 
 
+def _metric_as_typed(given: object) -> object:
+    if isinstance(given, dict) and isinstance(given.get("metric"), str):
+        return {**given, "metric": plain_word(given["metric"])}
+    return given
+
+
 class Source(Section):
     accession: Text
     licence: Text
@@ -140,7 +146,7 @@ class Spec(Section):
     organism: Text
     simulated: bool = False
     source: Source
-    outputs: Sequence[Output] = Field(min_length=1)
+    outputs: Sequence[Annotated[Output, BeforeValidator(_metric_as_typed)]] = Field(min_length=1)
     notes: Sequence[Text] = ()
     display: bool = False
 

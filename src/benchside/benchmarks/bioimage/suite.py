@@ -81,12 +81,16 @@ class ImageTask(AgentSuite[TaskKey]):
         origin = "simulated" if spec.simulated else "real"
         tags = {"dimensionality": spec.dimensionality, "temporal": spec.temporal, "images": origin}
         content = digest(repr([folder_digest(inputs, sampled=True), folder_digest(truth), outputs]))
-        source = ", ".join(filter(None, [spec.source.accession, spec.source.licence, spec.source.credit]))
+        source = "; ".join(filter(None, [spec.source.accession, spec.source.licence, spec.source.credit]))
         return Dataset(
             [Case(Item(spec.name, task.request, workspace=workspace), key, tags, files=truth)],
             f"{origin} sha256:{content}",
             f"{self.options['instruction']} sha256:{digest(task.request)}",
-            [NOT_BIABENCH, "The images are simulated." if spec.simulated else f"Images: {source}.", *spec.notes],
+            [
+                NOT_BIABENCH,
+                "The images are simulated." if spec.simulated else f"Images: {source.rstrip('.')}.",
+                *spec.notes,
+            ],
             inputs={spec.name: inputs},
         )
 

@@ -23,7 +23,7 @@ def smooth_field(rng: Generator, shape: Sequence[int], sigma: float | Sequence[f
 
 def illumination(rng: Generator, shape: Sequence[int], falloff: float) -> Floats:
     """An off-centre bright patch over the last two axes: 1 at its peak, 1 − `falloff` in the farthest corner."""
-    y, x = np.ogrid[0 : 1 : shape[-2] * 1j, 0 : 1 : shape[-1] * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[0 : 1 : shape[-2] * 1j, 0 : 1 : shape[-1] * 1j]
     distance = (y - rng.uniform(0.25, 0.75)) ** 2 + (x - rng.uniform(0.25, 0.75)) ** 2
     return np.asarray(1 - falloff * distance / distance.max())
 
