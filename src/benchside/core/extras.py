@@ -18,6 +18,14 @@ EXTRAS = {
         "torch": "torch",
         "transformers": "transformers",
     },
+    "documents": {
+        "defusedxml": "defusedxml",
+        "docx": "python-docx",
+        "openpyxl": "openpyxl",
+        "pypdf": "pypdf",
+        "reportlab": "reportlab",
+        "xlsxwriter": "xlsxwriter",
+    },
     "imaging": {
         "imagecodecs": "imagecodecs",
         "numpy": "numpy",

@@ -18,8 +18,13 @@ class Verdict(NamedTuple):
 
 
 def read_verdict(reply: str) -> Verdict | None:
-    """Text or a code fence around the object is allowed. Two objects that disagree give no verdict."""
+    """Text or a code fence around the object is allowed. Two objects that disagree give no verdict.
+
+    A reply that is one of the three words and nothing else, as small models give, is a verdict without reasoning.
+    """
     text, found, position = reply.rpartition("</think>")[2], [], 0
+    if (word := text.strip(" \n\"'`*.").lower()) in VERDICTS:
+        return Verdict(word, "")
     decoder = json.JSONDecoder(strict=False)
     for _ in range(_MOST_OBJECTS):
         if not (start := _OBJECT_START.search(text, position)):

@@ -5,9 +5,11 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from statistics import multimode
 from typing import Any
 
 from benchside.core import extras
@@ -16,6 +18,7 @@ from benchside.formats.text import MAX_BYTES, decode, parse_json, read_bytes
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 50
+_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 _JSON_START = re.compile(r'\s*(?:\{\s*["\'}]|\[\s*[\[\]{"\d]|\[\s*$|\[\s*null)')
 
 
@@ -47,7 +50,7 @@ def read_table(path: Path, *, header_words: Collection[str] = ("id",)) -> Table:
     blanks: tuple[object, ...] = ()
     if data.startswith(b"PAR1"):
         rows, blanks = _records(path, _parquet(path, data)), (None,)
-    elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+    elif data.startswith(_NOT_TEXT):
         raise InputError(f"{path} is a workbook or an archive. Save the table as CSV UTF-8, JSON or Parquet.")
     elif _JSON_START.match(text := decode(data, path)):
         rows = _json(path, text)
@@ -61,6 +64,32 @@ def read_table(path: Path, *, header_words: Collection[str] = ("id",)) -> Table:
     if blanks:
         rows = [Row(row.place, {name: cell for name, cell in row.cells.items() if cell not in blanks}) for row in rows]
     return Table(columns, rows)
+
+
+def read_grid(path: Path) -> tuple[list[str], list[list[str]]]:
+    """The column names, as written, and the rows of a CSV file whose columns are not known beforehand.
+
+    The header is the first row that has two names and is as wide as most rows are.
+    """
+    if (data := read_bytes(path)).startswith(_NOT_TEXT):
+        raise InputError(f"{path} is a workbook or an archive. Save the table as CSV UTF-8.")
+    text = decode(data, path)
+    csv.field_size_limit(MAX_BYTES)
+    readings = []
+    for delimiter in DELIMITERS:
+        with suppress(csv.Error):
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+            rows = [[cell.strip() for cell in row] for row in reader if "".join(row).strip()]
+            readings += [(max(multimode(map(len, rows))), rows)] if rows else []
+    if not readings:
+        raise InputError(f"{path} is empty, or its quotation marks do not pair up. Save it again as CSV.")
+    width, rows = max(readings, key=lambda reading: reading[0])
+    titled = (n for n, row in enumerate(rows[: MAX_TITLE_ROWS + 1]) if len(row) >= width and sum(map(bool, row)) > 1)
+    header, *body = rows[next(titled, 0) :]
+    named = max(position for position, name in enumerate(header, 1) if name)
+    if long := next((row for row in body if any(row[named:])), None):
+        raise InputError(f'{path}: the row that starts "{long[0][:40]}" has more cells than there are column names.')
+    return header[:named], [(row + [""] * named)[:named] for row in body]
 
 
 def _row(place: str, pairs: Iterable[tuple[str, Any]]) -> Row:
