@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from benchside.cli import demo, doctor, env, fetch, listing, metric, regrade, review, run, score, serve
+from benchside.cli import audit, demo, doctor, env, fetch, freeze, listing, metric, regrade, review, run, score, serve
 from benchside.cli.output import EXIT_BAD_INPUT, EXIT_INTERRUPTED
 from benchside.core.errors import BenchsideError
 from benchside.core.messages import printable
@@ -16,7 +16,8 @@ from benchside.core.version import __version__
 @click.group(
     "benchside",
     commands=[
-        module.command for module in (demo, doctor, env, fetch, listing, metric, regrade, review, run, score, serve)
+        module.command
+        for module in (audit, demo, doctor, env, fetch, freeze, listing, metric, regrade, review, run, score, serve)
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True},
 )

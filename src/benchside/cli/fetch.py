@@ -1,5 +1,7 @@
 """`benchside fetch`."""
 
+from dataclasses import replace
+
 import click
 
 from benchside.cli import options
@@ -26,8 +28,9 @@ def command(name: str, mirror: str | None, inputs: bool, as_json: bool) -> None:
     folder = fetch(benchmark, files, mirror)
     for suite in suites:
         suite.prepare(folder)
-        if inputs and isinstance(suite, AgentSuite) and not (dataset := suite.load(folder)).inputs:
-            input_files(suite, dataset.cases, folder, mirror)
+        if inputs and isinstance(suite, AgentSuite):
+            dataset = replace(suite.load(folder), folder=folder)
+            input_files(suite, dataset, dataset.cases, mirror)
     if as_json:
         print_json({"folder": str(folder), "licence": benchmark.licence, "files": [file.name for file in files]})
     else:

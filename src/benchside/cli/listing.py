@@ -52,5 +52,7 @@ def command(as_json: bool) -> None:
         print(f"{benchmark.name} licence: {benchmark.licence}")
         if not benchmark.suites:
             print(f"{benchmark.name} runs from your own copy, named with --data")
-        if any(isinstance(suite, AgentSuite) and not suite.grades_files for suite in benchmark.suites):
+        if any(
+            isinstance(suite, AgentSuite) and suite.files and not suite.judge_is_optional for suite in benchmark.suites
+        ):
             print(f"{benchmark.name} also fetches each task's data on demand: {benchmark.unpinned_size}")

@@ -15,6 +15,7 @@ from benchside.core.settings import ModelSpec, Price, RequestLimits
 Command = Callable[..., None]
 
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON document instead of a table.")
+opening_sandbox = option("--sandbox", type=Choice(SANDBOXES), default="auto", help="Where documents are opened.")
 data = option("--data", metavar="DIR|starter", help="A local copy of the data, or the starter set.")
 
 

@@ -11,6 +11,7 @@ from benchside.cli.output import finish, keep_stdout_clear
 @click.command("regrade")
 @click.argument("run")
 @options.judge(only_model=True)
+@options.opening_sandbox
 @options.limits
 @options.as_json
 def command(as_json: bool, **arguments: Any) -> None:

@@ -25,6 +25,7 @@ from benchside.cli.output import finish, keep_stdout_clear
 @option("--name", help="What to call the system that answered. Default: the file's name.")
 @option("--seed", default=0, help="The seed of the simulated data, or of the order of options, that was answered.")
 @options.judge(only_model=True)
+@options.opening_sandbox
 @options.limits
 @options.as_json
 def command(as_json: bool, **arguments: Any) -> None:

@@ -12,8 +12,18 @@ def cache_dir() -> Path:
 
 
 def store_dir() -> Path:
-    """For what sandboxes mount. They can read each mount's path, so by default it does not name Benchside."""
-    return cache_dir() / "store" if os.environ.get("BENCHSIDE_CACHE") else cache_dir().with_name("workstore")
+    """For what sandboxes mount. They can read each mount's path, so it lies outside a cache whose path is telltale."""
+    cache = cache_dir().resolve()
+    if not is_telltale(str(cache)):
+        return cache / "store"
+    above = next(folder for folder in cache.parents if not is_telltale(str(folder)))
+    own = not above.exists() or (os.access(above, os.W_OK) and above.stat().st_uid == Path.home().stat().st_uid)
+    return (above if own else Path.home() / ".cache") / "workstore"
+
+
+def is_telltale(text: str) -> bool:
+    """Whether it would tell an agent that it is being tested."""
+    return any(word in text.lower() for word in ("bench", "grader", "rubric", "verifier"))
 
 
 def data_dir(benchmark: str) -> Path:

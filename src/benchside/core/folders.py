@@ -74,6 +74,15 @@ def build_once(target: Path, build: Callable[[Path], object], *, shared: bool = 
     return target
 
 
+def private_folder(path: Path) -> Path:
+    """The folder, made if need be so that only this user can enter it: it will hold copies of confidential files."""
+    try:
+        path.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise write_failed(path, error) from error
+    return path
+
+
 def copy_files(source: Path, target: Path) -> None:
     """Copy the content of each of `files_in(source)`, without its permissions or times."""
     try:

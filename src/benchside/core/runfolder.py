@@ -195,10 +195,10 @@ class RunFolder:
     def turns(self) -> list[tuple[TrialId, Usage]]:
         return list(_by_trial(self._turns, lambda row: Usage(**row["usage"])))
 
-    def kept(self, trial: TrialId, system: str = "") -> Kept:
+    def kept(self, trial: TrialId) -> Kept:
         place = Path(*map(path_part, trial.suite.split("/")), path_part(trial.id), path_part(str(trial.repeat)))
         files, transcript, products = (self.path / part / place for part in ("files", "transcripts", "products"))
-        return Kept(files, transcript.with_suffix(".json"), products, system)
+        return Kept(files, transcript.with_suffix(".json"), products)
 
     def attempts(self) -> dict[TrialId, Attempt]:
         def read(row: dict[str, Any]) -> Attempt:

@@ -9,6 +9,7 @@ from random import Random
 from typing import Any, Generic, NamedTuple, Protocol, Self
 
 from benchside.core.downloads import RemoteFile
+from benchside.core.findings import Finding
 from benchside.core.prompts import Picture, Prompt
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Key, Trial
 
@@ -135,6 +136,10 @@ class Suite(ABC, Generic[Key]):
         """What a reader must know about the scores of these graded trials."""
         return []
 
+    def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
+        """The checks that only this suite can make. `inputs` fetches and gives every workspace's inputs, by name."""
+        return []
+
     @abstractmethod
     def random_reply(self, item: Item, rng: Random) -> str:
         """A well-formed guess."""
@@ -184,6 +189,10 @@ class AgentSuite(Suite[Key]):
         """A folder with what the agent may see of that file. It is made once, and mounted in every trial."""
         raise NotImplementedError
 
+    def completed(self, case: Case[Key], inputs: Callable[[], Path]) -> Case[Key]:
+        """A chosen case with the part of its key that lies among its inputs, which `inputs` fetches and gives."""
+        return case
+
     def solution(self, case: Case[Key], data: Path) -> Solution | None:
         """The reference solution, if the data comes with one. What it prints is its reply."""
         return None
@@ -204,7 +213,7 @@ class Benchmark:
     `starter` holds a small set of Benchside's own making, in the source's layout. `demo` names the suites that
     `benchside demo` runs on it. `from_folder` gives the suites that a user's folder defines, if any; a benchmark with
     no `suites` takes its own from `--data` in that way. `stored` gives a suite of that kind by its name alone, able to
-    grade what a run folder holds.
+    grade what a run folder holds. `freeze` copies a task folder as it stood on its date, and says what it did.
     """
 
     name: str
@@ -216,6 +225,7 @@ class Benchmark:
     checks: Callable[[], Iterable[Check]] = tuple
     from_folder: Callable[[Path], Sequence[Suite[Any]]] = lambda folder: ()
     stored: Callable[[str], Suite[Any]] | None = None
+    freeze: Callable[[Path, Path], Mapping[str, Any]] | None = None
 
     @property
     def files(self) -> list[RemoteFile]:

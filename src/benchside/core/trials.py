@@ -66,6 +66,8 @@ class Workspace:
 
     `needs` are the suite's names for what the work calls for, among its `software` or `NETWORK`. `deliverables` are
     the files and folders that are graded, if the reply is not. With `display`, it has a virtual screen if it can.
+    With `is_desk`, the inputs are the working folder itself, and nothing in sight may give the set-up away. `views`
+    names the input that holds record views.
     """
 
     prompt: str
@@ -73,6 +75,8 @@ class Workspace:
     needs: Sequence[str] = ()
     deliverables: Sequence[str] = ()
     display: bool = False
+    is_desk: bool = False
+    views: str | None = None
 
 
 NETWORK, DISPLAY = "the network", "a virtual display"
@@ -124,12 +128,16 @@ class Episode:
 
 @dataclass(frozen=True, slots=True)
 class Kept:
-    """Where a trial's files and transcript are. A suite may write to `products`. `system` names who made them."""
+    """Where a trial's files and transcript are. A suite may write to `products`. `system` names who made them.
+
+    `sandbox` is the back end in which the files may be opened.
+    """
 
     files: Path
     transcript: Path
     products: Path
     system: str = ""
+    sandbox: str = "auto"
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,7 +79,7 @@ class ModelJudge:
         with ThreadPoolExecutor(providers.connections(self._spec, self._engine.limits)) as pool:
             try:
                 futures = {
-                    pool.submit(suite.grade, case, attempt, self._for_trial(trial)): (trial, attempt)
+                    pool.submit(suite.grade, case, attempt, self.for_trial(trial)): (trial, attempt)
                     for trial, case, attempt in work
                 }
                 for future in as_completed(futures):
@@ -91,7 +91,7 @@ class ModelJudge:
                     self._engine.loop.cancel()
                 raise
 
-    def _for_trial(self, trial: TrialId) -> Judge:
+    def for_trial(self, trial: TrialId) -> Judge:
         def judge(prompt: Prompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
             return self._engine.loop.call(self._recall_or_ask(trial, prompt, usable, pass_number))
 

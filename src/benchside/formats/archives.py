@@ -25,8 +25,8 @@ MAX_HEADER_BYTES = 2**20
 Chooser = Callable[[PurePosixPath], PurePosixPath | None]
 
 
-def unpack_once(archive: Path, store: Path, choose: Chooser) -> Path:
-    """A folder under `store` with the members that `choose` gives a path to, as read-only regular files.
+def unpack_once(archive: Path, store: Path, choose: Chooser, *, time: float = 1_700_000_000) -> Path:
+    """A folder under `store` with the members that `choose` gives a path to, as read-only regular files of one `time`.
 
     It is named after those members' paths and checksums, and appears only when it is whole.
     """
@@ -35,13 +35,13 @@ def unpack_once(archive: Path, store: Path, choose: Chooser) -> Path:
     try:
         with zipfile.ZipFile(archive) as source:
             members = _members(archive, source, choose)
-            listing = repr(sorted((str(path), info.file_size, info.CRC) for path, info in members.items()))
+            listing = repr([time, *sorted((str(path), info.file_size, info.CRC) for path, info in members.items())])
             target = store / hashlib.sha256(listing.encode()).hexdigest()[:20]
             if not target.is_dir():
                 store.mkdir(parents=True, exist_ok=True)
                 with FileLock(target.with_suffix(".lock")):
                     if not target.is_dir():
-                        _extract(source, members, target)
+                        _extract(source, members, target, time)
             return target
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
         raise InputError(f"{archive} is not a sound zip file ({error}). Delete it and fetch it again.") from error
@@ -75,7 +75,7 @@ def _members(archive: Path, source: zipfile.ZipFile, choose: Chooser) -> dict[Pu
     return members
 
 
-def _extract(source: zipfile.ZipFile, members: dict[PurePosixPath, zipfile.ZipInfo], target: Path) -> None:
+def _extract(source: zipfile.ZipFile, members: dict[PurePosixPath, zipfile.ZipInfo], target: Path, time: float) -> None:
     partial = target.with_suffix(".part")
     shutil.rmtree(partial, ignore_errors=True)
     try:
@@ -84,8 +84,9 @@ def _extract(source: zipfile.ZipFile, members: dict[PurePosixPath, zipfile.ZipIn
             with source.open(info) as packed, (partial / path).open("wb") as unpacked:
                 shutil.copyfileobj(packed, unpacked, 1 << 20)
             (partial / path).chmod(0o444)
-            # One time for all, or samtools and tabix would warn that an index is older than its data.
-            os.utime(partial / path, (1_700_000_000, 1_700_000_000))
+        # One time for all, or samtools and tabix would warn that an index is older than its data.
+        for path in {part for member in members for part in (member, *member.parents)}:
+            os.utime(partial / path, (time, time))
         partial.rename(target)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

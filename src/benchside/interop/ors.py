@@ -21,7 +21,7 @@ from benchside.engine.client import RequestError
 from benchside.engine.session import Engine
 from benchside.pipeline.assigning import private_folders
 from benchside.pipeline.catalog import find_suites
-from benchside.pipeline.fetching import input_folders, load_dataset
+from benchside.pipeline.fetching import completed, input_folders, load_dataset
 from benchside.pipeline.workspaces import Bench, set_up
 from benchside.sandbox import backends
 from benchside.sandbox.box import Box
@@ -72,6 +72,7 @@ class Session(Environment):
 
     async def setup(self) -> None:
         offer = self.offer
+        (self._case,) = await asyncio.to_thread(completed, offer.suite, offer.dataset, [self._case])
         inputs = await asyncio.to_thread(input_folders, offer.suite, offer.dataset, [self._case])
         self._box = Box(offer.bench.plan_for(self._case, inputs, *filter(None, [self._second_place()])))
         self._box.on_full = lambda: setattr(self, "_full", True)
@@ -121,7 +122,9 @@ class Session(Environment):
             return Attempt(answer)
         await self._box.stop()
         scratch = self._box.scratch
-        kept = Kept(scratch / "files", scratch / "transcript.json", scratch / "products")
+        kept = Kept(
+            scratch / "files", scratch / "transcript.json", scratch / "products", sandbox=self._box.plan.backend
+        )
         await asyncio.to_thread(collect, scratch / "work", kept.files, wanted=self._case.item.deliverables)
         return Attempt(answer, kept=kept)
 

@@ -46,7 +46,7 @@ def find_benchmark(name: str) -> Benchmark:
     return found
 
 
-def find_suites(names: str | Iterable[str], data: str | Path | None = None) -> dict[str, Suite[Any]]:
+def find_suites(names: str | Path | Iterable[str], data: str | Path | None = None) -> dict[str, Suite[Any]]:
     """A bare benchmark name means all of its suites that `data` has. Letter case does not matter.
 
     A name that is no benchmark's may be the path of a task folder.

@@ -14,6 +14,7 @@ from benchside.core.runfolder import Planned
 from benchside.core.suite import Dataset, Suite
 from benchside.core.trials import Attempt, Case, TrialId
 from benchside.pipeline.answers import Answers
+from benchside.pipeline.fetching import completed
 from benchside.pipeline.selection import id_key
 from benchside.sandbox.collecting import is_wanted
 
@@ -40,11 +41,12 @@ def read_deliveries(suite: Suite[Any], folder: Path, dataset: Dataset[Any]) -> A
             f"found: {', '.join(shared[:5]) or 'nothing'}."
         )
     notes = [f"Nothing was found for {', '.join(absent)}. That counts as not delivered."] if absent else []
+    cases = [case if case.item.id in absent else completed(suite, dataset, [case])[0] for case in dataset.cases]
     attempts = {
         trial: Attempt(None, supplied={"files": {name: file_sha256(path) for name, path in found.items()}})
         for trial, found in files.items()
     }
-    return Answers([Planned(case, [0]) for case in dataset.cases], attempts, notes, files)
+    return Answers([Planned(case, [0]) for case in cases], attempts, notes, files)
 
 
 def place_files(files: Mapping[str, Path], target: Path) -> None:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,17 +76,29 @@ def load_dataset(suite: Suite[Any], data: str | Path | None, prompts: str | Path
 
 def input_folders(suite: AgentSuite[Any], dataset: Dataset[Any], cases: Sequence[Case[Any]]) -> dict[str, Path]:
     """The inputs of these cases' workspaces, by name, fetched and unpacked if need be."""
-    assert dataset.folder
-    packed = [case for case in cases if case.item.workspace and case.item.workspace.inputs not in dataset.inputs]
-    files = input_files(suite, packed, dataset.folder) if packed else {}
+    files = input_files(suite, dataset, cases)
     return {**dataset.inputs, **{name: suite.unpack(path) for name, path in files.items()}}
 
 
+def completed(suite: Suite[Any], dataset: Dataset[Any], cases: Sequence[Case[Any]]) -> Sequence[Case[Any]]:
+    """The chosen cases, each with its whole key."""
+    if not isinstance(suite, AgentSuite):
+        return cases
+
+    def inputs(case: Case[Any]) -> Path:
+        assert case.item.workspace
+        return input_folders(suite, dataset, [case])[case.item.workspace.inputs]
+
+    return [suite.completed(case, partial(inputs, case)) for case in cases]
+
+
 def input_files(
-    suite: AgentSuite[Any], cases: Sequence[Case[Any]], folder: Path, mirror: str | None = None
+    suite: AgentSuite[Any], dataset: Dataset[Any], cases: Sequence[Case[Any]], mirror: str | None = None
 ) -> dict[str, Path]:
     """The data files that these cases' workspaces need, by name. Only the cache's own copy is added to by fetching."""
-    names = list(dict.fromkeys(case.item.workspace.inputs for case in cases if case.item.workspace))
+    needed = dict.fromkeys(case.item.workspace.inputs for case in cases if case.item.workspace)
+    names, folder = [name for name in needed if name not in dataset.inputs], dataset.folder
+    assert folder
     benchmark = find_benchmark(suite.name)
     if folder == data_dir(benchmark.name):
         fetch(benchmark, [suite.input_file(name) for name in names], mirror)

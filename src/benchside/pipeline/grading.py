@@ -40,7 +40,11 @@ def grade_run(job: Job, *, again: bool) -> None:
                 if trial in errors:
                     save(trial, not_attempted(f"No answer: {errors[trial]}"))
             elif again or outdated or not (last and last.is_final and is_current(last, suite, manifest)):
-                kept = folder.kept(trial, manifest.system) if suite.grades_files else None
+                kept = (
+                    replace(folder.kept(trial), system=manifest.system, sandbox=job.sandbox)
+                    if suite.grades_files
+                    else None
+                )
                 work.append((trial, case, replace(attempts[trial], kept=kept) if kept else attempts[trial]))
         _grade_suite(job, suite, work, save)
         if outdated:

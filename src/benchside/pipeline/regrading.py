@@ -15,6 +15,7 @@ def regrade(
     run: str | Path,
     *,
     judge: str | ModelSpec | None = None,
+    sandbox: str = "auto",
     limits: RequestLimits | None = None,
     progress: bool = True,
 ) -> Summary:
@@ -24,7 +25,7 @@ def regrade(
     """
     suites = stored_suites(RunFolder(user_path(run)).manifest().suites)
     with open_job(run, suites, limits, progress) as job:
-        job.plan = job.folder.plan(suites)
+        job.plan, job.sandbox = job.folder.plan(suites), sandbox
         job.appoint(as_spec(judge) if judge else None, check=False)
         grade_run(job, again=True)
         return job.summarise()

@@ -23,7 +23,7 @@ from benchside.pipeline.attempting import (
     sandbox_plans,
 )
 from benchside.pipeline.catalog import find_suites
-from benchside.pipeline.fetching import load_dataset
+from benchside.pipeline.fetching import completed, load_dataset
 from benchside.pipeline.grading import grade_run
 from benchside.pipeline.job import open_job
 from benchside.pipeline.summary import Summary
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 def run(
-    suites: str | Iterable[str],
+    suites: str | Path | Iterable[str],
     *,
     model: str | ModelSpec,
     out: str | Path,
@@ -71,6 +71,7 @@ def run(
         cases = selection.keep_only(cases, ids)
     if limit:
         cases = {name: selection.sample(some, limit, seed) for name, some in cases.items()}
+    cases = {name: completed(chosen[name], datasets[name], some) for name, some in cases.items()}
     records = {name: _record(chosen[name], datasets[name], len(some)) for name, some in cases.items()}
     counts = {name: repeats or chosen[name].repeats for name in cases}
     repeats = max(counts.values()) if len(set(counts.values())) == 1 else None
@@ -80,6 +81,7 @@ def run(
     plan = {name: [Planned(case, range(counts[name])) for case in work.as_met(name, cases[name])] for name in cases}
     with open_job(out, {name: chosen[name] for name in cases}, limits, progress) as job:
         job.models["model"] = spec
+        job.sandbox = agent.sandbox if isinstance(agent, AgentSpec) else "auto"
         job.begin(manifest, plan)
         if judge_spec and (other := job.other_judge(judge_spec)):
             raise InputError(

@@ -33,12 +33,13 @@ def score(
     fields: Mapping[str, str] | None = None,
     name: str | None = None,
     seed: int = 0,
+    sandbox: str = "auto",
     limits: RequestLimits | None = None,
     progress: bool = True,
 ) -> Summary:
     """Grade a benchmark's own result file, or a table of `id` and `response` joined to `data`.
 
-    For a suite that grades files, `file` is the folder that holds them.
+    For a suite that grades files, `file` is the folder that holds them, and documents are opened in `sandbox`.
 
     `fields` maps our column names to the file's. `name` labels the system that answered; it defaults to the file's
     name. `seed` gives the order of options that the answers' letters refer to.
@@ -67,6 +68,7 @@ def score(
 
     paid = chosen.uses_judge and bool(judge or default_judge([chosen]))
     with _destination(out, manifest, paid) as folder, open_job(folder, suites, limits, progress) as job:
+        job.sandbox = sandbox
         job.begin(manifest, {chosen.name: answers.plan})
         saved = job.folder.attempts()
         for trial, attempt in answers.attempts.items():

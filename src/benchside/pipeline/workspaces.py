@@ -5,14 +5,16 @@ import os
 import re
 import shlex
 import shutil
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from benchside.core.agents import AgentRecord, AgentSpec, Mount
-from benchside.core.cache import user_path
+from benchside.core.cache import is_telltale, store_dir, user_path
 from benchside.core.errors import InputError, SandboxError
 from benchside.core.folders import copy_files
 from benchside.core.prompts import digest
@@ -25,6 +27,7 @@ from benchside.sandbox.backends import Plan
 from benchside.sandbox.box import run_alone, temporary_scratch
 from benchside.sandbox.collecting import collect
 from benchside.sandbox.egress import check_hosts
+from benchside.sandbox.seeding import lay_out
 
 PROBE_SECONDS = 300
 # Each names a version of something in the environment. Their hash tells whether two runs had the same software.
@@ -50,8 +53,12 @@ class Bench:
     def plan_for(self, case: Case[Any], inputs: Mapping[str, Path], *also_at: str) -> Plan:
         workspace = case.item.workspace
         assert workspace
-        mounts = [Mount(str(inputs[workspace.inputs]), target) for target in (f"{layout.WORKSPACE}/data", *also_at)]
-        return replace(self.plan, inputs=mounts, display=self._has_display(workspace))
+        folder, views = inputs[workspace.inputs], workspace.views and str(inputs[workspace.views])
+        plan = replace(self.plan, display=self._has_display(workspace), views=views)
+        if workspace.is_desk:
+            mounts, copies = lay_out(folder, workspace.deliverables)
+            return replace(plan, inputs=mounts, copies=copies)
+        return replace(plan, inputs=[Mount(str(folder), target) for target in (f"{layout.WORKSPACE}/data", *also_at)])
 
     def as_met(self, case: Case[Any]) -> Case[Any]:
         """The case as the agent meets it: told what else it has, and flagged for what it needs and lacks."""
@@ -60,13 +67,28 @@ class Bench:
         online = bool(self.plan.allow_hosts) or self.plan.backend == "none"
         available = {**self.record.software, NETWORK: online}
         lacking = [f"needs {need}" for need in workspace.needs if not available.get(need)]
+        if workspace.is_desk and (path := self._telltale_path):
+            lacking.append(f"the agent could see the path {path}")
         prompt = workspace.prompt
+        if workspace.views:
+            if self.program and self.plan.backend == "docker":
+                raise InputError("With Docker, only the built-in agent can reach record views. Leave out --agent.")
+            prompt += " To look things up in the company's record systems, use the `records` tool or shell command."
         if self._has_display(workspace):
             prompt += "\n\nA virtual screen is running, so programs with a window can be used."
         if weights := self.record.weights:
             place = weights if self.plan.backend == "none" else layout.WEIGHTS
             prompt += f"\n\nPretrained model weights are in {place}, read-only."
         return replace(case, item=replace(case.item, prompt=prompt), flags=(*case.flags, *lacking))
+
+    @cached_property
+    def _telltale_path(self) -> str | None:
+        """An agent can read where each of its mounts comes from."""
+        sources = (mount.source for mount in (*self.plan.environment.mounts(), *self.plan.mounts))
+        path = next(filter(is_telltale, (tempfile.gettempdir(), str(store_dir()), *sources)), None)
+        if path:
+            logger.warning("The agent can see the path %s, which may tell it that it is being tested. Move it.", path)
+        return path
 
     def _has_display(self, workspace: Workspace) -> bool:
         return workspace.display and self.record.software.get(DISPLAY, False)

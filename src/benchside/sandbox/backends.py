@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 
 from benchside.core.agents import Mount
 from benchside.core.errors import InputError
+from benchside.sandbox import records
 from benchside.sandbox.layout import HOME, SYSTEM_PATH, WORKSPACE, WRITABLE, Environment, hidden_within
+from benchside.sandbox.seeding import seed
 
 HOW_TO_GET = {
     "bubblewrap": "On Debian: sudo apt install bubblewrap. Without root: conda install conda-forge::bubblewrap",
@@ -25,7 +27,10 @@ _NOBODY = "65534"
 
 @dataclass(frozen=True)
 class Plan:
-    """One sandbox. `inputs` are the trial's data, `mounts` further read-only software, `private` folders to hide."""
+    """One sandbox. `inputs` are the trial's data, `mounts` further read-only software, `private` folders to hide.
+
+    `copies` start the working folder. `views` is a file of record views, which the host serves.
+    """
 
     backend: str
     environment: Environment = field(default_factory=lambda: Environment("system"))
@@ -36,10 +41,12 @@ class Plan:
     memory_mb: int = 8192
     disk_mb: int = 20480
     display: bool = False
+    copies: Sequence[Mount] = ()
+    views: str | None = None
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Plan":
-        mounts = {name: [Mount(**mount) for mount in stored[name]] for name in ("inputs", "mounts")}
+        mounts = {name: [Mount(**mount) for mount in stored[name]] for name in ("inputs", "mounts", "copies")}
         return cls(**{**stored, **mounts, "environment": Environment(**stored["environment"])})
 
 
@@ -86,16 +93,16 @@ def problem(backend: str) -> str | None:
 
 def launch(plan: Plan, scratch: Path, guest: Sequence[str]) -> Launch:
     """`guest` are the arguments for the sandbox's Python."""
+    seed(scratch / "work", plan.inputs, plan.copies, link=plan.backend == "none")
     if plan.backend == "none":
-        for mount in plan.inputs:
-            if mount.target.startswith(f"{WORKSPACE}/"):
-                (scratch / "work" / Path(mount.target).relative_to(WORKSPACE)).symlink_to(mount.source)
         return Launch([sys.executable, *guest], {})
     software = [*plan.environment.mounts(), *plan.mounts]
     # The kernel's settings go by user id alone, so dropping capabilities does not keep root out of them.
     read_only = [*software, *_identity(scratch), *plan.inputs, Mount("/proc/sys", "/proc/sys")]
     if plan.allow_hosts:
         read_only.append(Mount(str(scratch / "proxy"), PROXY_FOLDER))
+    if plan.views:
+        read_only.append(Mount(str(scratch / "records"), records.FOLDER))
     empty = scratch / "empty"
     empty.mkdir()
     read_only += [Mount(str(empty), path) for path in hidden_within(software, [*plan.private, str(scratch.parent)])]

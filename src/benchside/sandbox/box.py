@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from benchside.core.errors import SandboxError
-from benchside.sandbox import backends
+from benchside.sandbox import backends, records
 from benchside.sandbox.backends import Plan
 from benchside.sandbox.egress import Proxy
 from benchside.sandbox.layout import HOME, SCREEN, WORKSPACE, WRITABLE
@@ -98,6 +98,7 @@ class Box:
         self._reader: asyncio.Task[None] | None = None
         self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._numbers = itertools.count()
+        self._records: asyncio.Server | None = None
         self._env: dict[str, str] = {}
 
     async def __aenter__(self) -> Self:
@@ -157,8 +158,12 @@ class Box:
         if self._reader:
             await self._reader
         await self.proxy.close()
+        if self._records:
+            self._records.close()
 
     async def _start(self) -> None:
+        if self.plan.views:
+            self._records = await records.serve_command(records.load_views(self.plan.views), self.scratch / "records")
         launch = backends.launch(self.plan, self.scratch, ["-I", "-S", "-c", _BOOT])
         if self.plan.allow_hosts:
             await self.proxy.listen(self.scratch / "proxy" / "socket")
@@ -206,6 +211,8 @@ class Box:
         env |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(min(4, os.cpu_count() or 1)))
         if not isolated:
             env["PATH"] += os.pathsep + os.environ.get("PATH", "")
+        if plan.views:
+            env["PATH"] += os.pathsep + (records.FOLDER if isolated else str(self.scratch / "records"))
         if plan.allow_hosts:
             names = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
             env |= dict.fromkeys(names, f"http://127.0.0.1:{PROXY_PORT}")

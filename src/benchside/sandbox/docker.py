@@ -10,6 +10,7 @@ from benchside.core.errors import SandboxError
 from benchside.sandbox.backends import Plan
 from benchside.sandbox.building import RECIPE
 from benchside.sandbox.layout import SCREEN, WORKSPACE
+from benchside.sandbox.seeding import seed
 
 IMAGE = "analysis-environment"
 SPARE_SECONDS = 3600
@@ -39,6 +40,7 @@ def run_once(plan: Plan, script: str, workspace: Path) -> str:
 
 
 def compose_service(plan: Plan, workspace: Path, seconds: float) -> dict[str, Any]:
+    seed(workspace, plan.inputs, plan.copies)
     mounts = [(str(workspace), WORKSPACE, False), *((m.source, m.target, True) for m in (*plan.inputs, *plan.mounts))]
     wait = ["sleep", str(int(seconds) + SPARE_SECONDS)]
     return {

@@ -1,4 +1,4 @@
-"""The built-in agent's ten tools. Each is its arguments and what it does; every file access happens in the sandbox."""
+"""The built-in agent's tools. Each is its arguments and what it does; every file access happens in the sandbox."""
 
 import base64
 from collections.abc import Sequence
@@ -7,6 +7,8 @@ from typing import Any, ClassVar, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from benchside.core.views import View
+from benchside.sandbox import records
 from benchside.sandbox.box import WRITE_FILE, Result
 
 TEXT_FILE_BYTES = 4 * 2**20
@@ -35,11 +37,12 @@ class Toolbox:
     shell: Shell
     timeout: float
     output_bytes: int
+    views: Sequence[View] = ()
 
     async def call(self, tool: "Tool") -> str | Image:
         try:
             result = await tool.run(self)
-        except ToolFailure as failure:
+        except (ToolFailure, records.QueryError) as failure:
             result = f"Error: {failure}"
         return result if isinstance(result, Image) else self._cut(result)
 
@@ -232,6 +235,21 @@ class TodoWrite(Tool):
 
     async def run(self, box: Toolbox) -> str:
         return "\n".join(f"[{todo.status}] ({todo.priority}) {todo.content}" for todo in self.todos)
+
+
+class Records(Tool):
+    """Read the company's record systems. Without a view, lists the views and their columns."""
+
+    name = "records"
+    view: str | None = Field(None, description="The view to read.")
+    where: list[str] | None = Field(None, description="Filters as COLUMN=TEXT. Each keeps rows whose cell holds it.")
+    search: str | None = Field(None, description="Keep rows that hold this text in any column.")
+    offset: int | None = Field(None, ge=0, description="Rows to skip.")
+    limit: int | None = Field(None, ge=1, description=f"Rows to show. Default: {records.PAGE_ROWS}.")
+
+    async def run(self, box: Toolbox) -> str:
+        page = self.offset or 0, self.limit or records.PAGE_ROWS
+        return records.query(box.views, self.view, self.where or (), self.search or "", *page)
 
 
 class SubmitAnswer(Tool):

@@ -1,5 +1,40 @@
-"""Professional desk work, graded against requirements by Biopharma Bench's method."""
+"""Professional desk work, graded against requirements by the method of Raycaster's Biopharma Bench."""
 
+from pathlib import Path
+from typing import Any
+
+from benchside.benchmarks.biopharma.source import STARTER, starter_desk
+from benchside.benchmarks.biopharma.suite import DeskSuite, Havenor
+from benchside.core import extras
+from benchside.core.journal import as_mapping
 from benchside.core.suite import Benchmark
 
-BENCHMARK = Benchmark(name="biopharma", licence="", suites=())
+
+def _from_folder(folder: Path) -> list[DeskSuite]:
+    if not (folder / "desk.yaml").is_file():
+        return []
+    from benchside.benchmarks.biopharma.desk import Settings
+    from benchside.formats.settings import read_settings
+
+    return [DeskSuite(f"biopharma/{read_settings(folder / 'desk.yaml', Settings).name}", folder)]
+
+
+def _freeze(folder: Path, out: Path) -> dict[str, Any]:
+    extras.require("documents", "Freezing a desk")
+    from benchside.benchmarks.biopharma.folder import read_desk
+    from benchside.benchmarks.biopharma.freezing import freeze
+
+    desk = read_desk(starter_desk(frozen=False) if folder == STARTER else folder)
+    return {"date": desk.settings.date.isoformat(), **as_mapping(freeze(desk, out)), "later_rows": desk.later_rows}
+
+
+BENCHMARK = Benchmark(
+    name="biopharma",
+    licence="CC BY 4.0, 7th Ave Labs Inc. (Raycaster); it asks not to be trained on",
+    suites=(Havenor("biopharma/havenor"),),
+    starter=STARTER,
+    unpinned_size="about 110 MB a desk, and 874 MB for all 8",
+    from_folder=_from_folder,
+    stored=DeskSuite,
+    freeze=_freeze,
+)

@@ -8,13 +8,13 @@ from inspect_ai.tool import ToolDef, ToolError, ToolParams
 from inspect_ai.util import JSONSchema
 from pydantic import ValidationError
 
-from benchside.sandbox.tools import WORK_TOOLS, Image, SubmitAnswer, Tool, Toolbox, plain_schema
+from benchside.sandbox.tools import WORK_TOOLS, Image, Records, SubmitAnswer, Tool, Toolbox, plain_schema
 
 INSTRUCTIONS = (
-    "You are a careful data analyst with a Linux shell and tools for files. Work step by step with the tools. "
-    "When you have the result, call submit_answer with it."
+    "You are a careful professional with a Linux shell and tools for files. Work step by step with the tools. "
+    "When you have finished, call submit_answer with your result or closing message."
 )
-NUDGE = "Go on with the tools, or call submit_answer if you have the result."
+NUDGE = "Go on with the tools, or call submit_answer if you have finished."
 
 
 async def solve(box: Toolbox, submitted: list[str], state: AgentState) -> None:
@@ -44,7 +44,7 @@ async def solve(box: Toolbox, submitted: list[str], state: AgentState) -> None:
     submit.parameters.properties["answer"].anyOf = [JSONSchema(type="string"), JSONSchema(type="number")]
     agent = react(
         prompt=AgentPrompt(INSTRUCTIONS, handoff_prompt=None, assistant_prompt=None, submit_prompt=None),
-        tools=[define(tool) for tool in WORK_TOOLS],
+        tools=[define(tool) for tool in (*WORK_TOOLS, *[Records] * bool(box.views))],
         submit=AgentSubmit(name=SubmitAnswer.name, tool=submit, answer_only=True, keep_in_messages=True),
         on_continue=NUDGE,
     )

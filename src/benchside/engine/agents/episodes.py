@@ -30,6 +30,8 @@ from benchside.engine.programs import ANSWER_FILE, HOW_TO_ANSWER, Program
 from benchside.sandbox.backends import Plan
 from benchside.sandbox.box import make_scratch, remove_scratch
 from benchside.sandbox.collecting import collect, is_wanted, read_regular
+from benchside.sandbox.records import load_views
+from benchside.sandbox.seeding import unchanged
 from benchside.sandbox.tools import Toolbox
 
 ANSWER_BYTES = 64 * 1024
@@ -146,6 +148,7 @@ class Episodes:
 
     async def _attempt(self, trial: TrialId, state: TaskState) -> Attempt:
         started, conversation = time.monotonic(), AgentState(messages=state.messages)
+        item, plan = self.work[trial]
         box = None if trial in self._docker_scratch else sandbox().as_type(BoxEnvironment).box
         gauge = meter.Meter(trial, self.agent, self.folder.add_turn)
         meter.current.set(gauge)
@@ -157,7 +160,8 @@ class Episodes:
             if self.program:
                 crash = await self._run_program(self.program, state.input_text, conversation, gauge, answers)
             else:
-                tools = Toolbox(box or InspectShell(sandbox()), self.agent.command_timeout, self.agent.output_kb * 1024)
+                limits = self.agent.command_timeout, self.agent.output_kb * 1024
+                tools = Toolbox(box or InspectShell(sandbox()), *limits, load_views(plan.views))
                 await builtin.solve(tools, answers, conversation)
         if gauge.scope.cancelled_caught:
             gauge.end(Stop.LIMIT, "time")
@@ -168,12 +172,13 @@ class Episodes:
         with anyio.CancelScope(shield=True):
             await (box.stop() if box else sandbox().exec(["sh", "-c", "kill -9 -1"]))
             workspace = (box.scratch if box else self._docker_scratch[trial]) / "work"
-            kept, deliverables = self.folder.kept(trial), self.work[trial][0].deliverables
-            files, left = await asyncio.to_thread(collect, workspace, kept.files, wanted=deliverables or [ANSWER_FILE])
+            kept, wanted = self.folder.kept(trial), item.deliverables or [ANSWER_FILE]
+            skip = unchanged(workspace, plan.inputs, plan.copies)
+            files, left = await asyncio.to_thread(collect, workspace, kept.files, wanted=wanted, skip=skip)
             write_transcript(kept.transcript, gauge.recorder.steps(conversation.messages))
         if self.program and (written := read_regular(workspace / ANSWER_FILE, ANSWER_BYTES)):
             answers.insert(0, written.decode("utf-8-sig", errors="replace").strip())
-        if crash and not answers and not any(is_wanted(name, deliverables) for name in files):
+        if crash and not answers and not any(is_wanted(name, item.deliverables) for name in files):
             raise RuntimeError(crash)
         episode = Episode(gauge.steps, gauge.tool_calls, gauge.limit, files, left, dict(box.proxy.seen) if box else {})
         seconds = round(time.monotonic() - started, 3)

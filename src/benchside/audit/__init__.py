@@ -1,0 +1,1 @@
+"""Whether a suite can be believed."""

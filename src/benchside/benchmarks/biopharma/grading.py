@@ -1,0 +1,101 @@
+"""Grading a deliverable: each requirement is judged twice."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+from statistics import fmean
+from typing import Any
+
+from benchside.core.errors import SandboxError
+from benchside.core.prompts import fill, quote
+from benchside.core.suite import Judge, JudgeError
+from benchside.core.trials import Case, Grade, Kept, Outcome, Ruling
+from benchside.core.verdicts import ask_verdict
+
+VERSION, PASSES = 1, 2
+ORIGINAL, REFERENCE = "original", "reference"
+
+
+@dataclass(frozen=True)
+class DeskKey:
+    """The case's `files` may hold the reference deliverable, and the original of one that is edited in place."""
+
+    date: str
+    handoff: str
+    deliverable: str
+    requirements: Sequence[Mapping[str, Any]]
+    absent_services: Sequence[str] = ()
+
+
+class NotDelivered(Exception):
+    """There is nothing to judge."""
+
+
+@cache
+def template(name: str) -> str:
+    return (Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
+
+
+def grade_deliverable(case: Case[DeskKey], kept: Kept, judge: Judge | None) -> Grade:
+    try:
+        document, omitted = document_prompt(case, kept)
+    except NotDelivered as reason:
+        return Grade(Outcome.UNPARSED, 0.0, str(reason))
+    except SandboxError as error:
+        return Grade(Outcome.ERROR, None, f"The deliverable could not be opened: {error}")
+    if judge is None:
+        return Grade(Outcome.UNJUDGED, None, "No judge was given. Run `benchside regrade RUN --judge MODEL`.")
+    rulings: list[Ruling] = []
+    try:
+        rulings.extend(_rulings(case, document, judge))
+    except JudgeError as error:
+        return Grade(Outcome.UNJUDGED, None, f"The judge failed: {error}", rulings=tuple(rulings))
+    met = {
+        each["id"]: fmean(ruling.verdict == "pass" for ruling in rulings if ruling.id == each["id"])
+        for each in case.key.requirements
+    }
+    reason = f"{sum(met.values()):g} of {len(met)} requirements are met."
+    for label, score in (("Not met", 0), ("The two judgments differ on", 0.5)):
+        if ids := [id for id, given in met.items() if given == score]:
+            reason += f" {label}: {', '.join(ids)}."
+    details = {"requirements": met, "omitted": list(omitted)}
+    return Grade(Outcome.SCORED, fmean(met.values()), reason, details, rulings=tuple(rulings))
+
+
+def document_prompt(case: Case[DeskKey], kept: Kept) -> tuple[str, Sequence[str]]:
+    """The part of the prompt that all of a trial's requirements share, and what it cannot show."""
+    from benchside.benchmarks.biopharma.opening import open_deliverable
+
+    key, suffix = case.key, PurePosixPath(case.key.deliverable).suffix
+    original = case.files and case.files / f"{ORIGINAL}{suffix}"
+    original = original if original and original.is_file() else None
+    unchanged = NotDelivered(f"{key.deliverable} was to be edited in place, and was left unchanged or removed.")
+    if not (kept.files / key.deliverable).is_file():
+        raise unchanged if original else NotDelivered(f"Nothing was saved at {key.deliverable}.")
+    opened = open_deliverable(kept.files / key.deliverable, original, kept, VERSION)
+    if opened.unchanged:
+        raise unchanged
+    if opened.problem:
+        raise NotDelivered(f"{key.deliverable} cannot be read. {opened.problem}")
+    omitted = f"\nThese parts cannot be shown as text:\n{quote('; '.join(opened.omitted))}" if opened.omitted else ""
+    values = {"date": key.date, "handoff": quote(key.handoff), "deliverable": quote(opened.text), "omitted": omitted}
+    return fill(template("document"), values), opened.omitted
+
+
+def sources_prompt(requirement: Mapping[str, Any]) -> str:
+    passages = [f"{source['file'] or source['view']}:\n{source['passage']}" for source in requirement["sources"]]
+    if not passages:
+        return "No source passages come with it."
+    return "\n".join(
+        ["Passages from the company's records that it rests on, which earn nothing:", *map(quote, passages)]
+    )
+
+
+def _rulings(case: Case[DeskKey], document: str, judge: Judge) -> Iterator[Ruling]:
+    """One after another, so that every call but the first finds the document in the provider's cache."""
+    for each in case.key.requirements:
+        question = fill(template("requirement"), {"requirement": quote(each["text"]), "sources": sources_prompt(each)})
+        for number in range(PASSES):
+            verdict = ask_verdict(judge, [document, question], pass_number=number)
+            yield Ruling(each["id"], case.tags.get("area", "requirements"), each["text"], *verdict, number)

@@ -1,0 +1,89 @@
+"""Opening a deliverable in a second sandbox, which gets that file and nothing else of the agent's."""
+
+import json
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from threading import BoundedSemaphore
+
+from benchside.core.agents import Mount
+from benchside.core.downloads import file_sha256
+from benchside.core.errors import SandboxError
+from benchside.core.journal import as_mapping, replace_file, to_json
+from benchside.core.trials import Kept
+from benchside.sandbox import backends, docker, layout
+from benchside.sandbox.backends import Plan
+from benchside.sandbox.box import run_alone, temporary_scratch
+from benchside.sandbox.collecting import read_regular
+
+SECONDS, MEMORY_MB, DISK_MB, RESULT_BYTES = 180, 2048, 1024, 64 * 2**20
+_LIBRARY = "/run/lib"
+# All pure Python, so that any Python 3.11 can load them.
+_PACKAGES = ("benchside", "defusedxml", "et_xmlfile", "openpyxl", "pypdf")
+# Grading runs on as many threads as the judge has connections, and the time limit assumes a core.
+_AT_ONCE = BoundedSemaphore(2)
+
+
+@dataclass(frozen=True)
+class Opened:
+    """Its `text` and what that leaves out; or the `problem` with it; or that it is the original, `unchanged`."""
+
+    text: str = ""
+    omitted: Sequence[str] = ()
+    problem: str | None = None
+    unchanged: bool = False
+
+
+def open_deliverable(path: Path, original: Path | None, kept: Kept, version: int) -> Opened:
+    """The result is kept, so that another machine shows the judge the same text. Raises `SandboxError`."""
+    stored, identity = kept.products / "deliverable.json", [version, file_sha256(path)]
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if (found := json.loads(stored.read_bytes())).pop("of") == identity:
+            return Opened(**found)
+    with _AT_ONCE:
+        opened = _open(path, original, kept.sandbox)
+    if not opened.problem:  # a limit that a busy machine passed must not stand for ever
+        kept.products.mkdir(parents=True, exist_ok=True)
+        replace_file(stored, to_json({"of": identity, **as_mapping(opened)}, indent=1) + "\n")
+    return opened
+
+
+def _open(path: Path, original: Path | None, sandbox: str) -> Opened:
+    plan, python = _plan(sandbox)
+    with temporary_scratch() as scratch:
+        work = scratch / "work"
+        names = {f"deliverable{path.suffix}": path} | ({f"original{path.suffix}": original} if original else {})
+        for name, source in names.items():
+            shutil.copyfile(source, work / name)
+        command = [*python, "-m", f"{__package__}.opener", *names]
+        if plan.backend == "docker":
+            docker.run_once(plan, f"timeout {SECONDS} {shlex.join(command)}", work)
+        elif (result := run_alone(plan, scratch, command, timeout=SECONDS)).killed:
+            return Opened(problem=f"Reading it passed the {result.killed} limit.")
+        elif result.status:
+            raise SandboxError(" ".join(result.stderr.decode(errors="replace").split())[-500:])
+        return Opened(
+            **json.loads(read_regular(work / "result.json", RESULT_BYTES) or '{"problem": "It is too long."}')
+        )
+
+
+@cache
+def _plan(sandbox: str) -> tuple[Plan, list[str]]:
+    backend = backends.choose(sandbox)
+    environment = layout.find_environment(None, backend)
+    if backend == "none":
+        return Plan(backend, memory_mb=MEMORY_MB, disk_mb=DISK_MB), [sys.executable, "-B"]
+    if backend == "docker":
+        environment = layout.Environment("image", docker.build_image())
+    # This machine's /usr may have no Python 3.11, so there the one that runs Benchside comes along.
+    python = str(Path(sys.executable).resolve()) if environment.kind == "system" else "python3"
+    places = {name: spec.origin for name in _PACKAGES if (spec := find_spec(name)) and spec.origin}
+    packages = [Mount(str(Path(origin).parent), f"{_LIBRARY}/{name}") for name, origin in places.items()]
+    plan = Plan(backend, environment, packages, layout.program_mounts([python]), memory_mb=MEMORY_MB, disk_mb=DISK_MB)
+    return plan, ["env", f"PYTHONPATH={_LIBRARY}", python, "-B", "-S"]
