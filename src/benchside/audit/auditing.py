@@ -53,4 +53,4 @@ def _judging(suite: Suite[Any], judge: str | ModelSpec | None, limits: RequestLi
     with open_job(folder, {suite.name: suite}, limits, show=False) as job:
         job.begin(Manifest(ModelRecord("audit"), {}), {})
         job.appoint(as_spec(judge), check=False)
-        yield job.judge and job.judge.for_trial(TrialId(suite.name, "audit", 0))
+        yield job.judge.for_trial(TrialId(suite.name, "audit", 0)) if job.judge else None

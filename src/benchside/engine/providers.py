@@ -70,15 +70,20 @@ async def generate(model: "Model", prompt: Prompt) -> "ModelOutput":
     """
     from inspect_ai.model import ChatMessageUser
 
-    message = ChatMessageUser(content=prompt if isinstance(prompt, str) else _content(prompt))
+    message = ChatMessageUser(content=_encodable(prompt) if isinstance(prompt, str) else _content(prompt))
     return output_of(await model.api.generate([message], [], "none", model.config.model_copy()))
+
+
+def _encodable(text: str) -> str:
+    """An undecodable file name, or half an emoji in a reply, must not make a request impossible to send."""
+    return text.encode(errors="replace").decode()
 
 
 def _content(parts: Prompt) -> "list[Content]":
     from inspect_ai.model import ContentImage, ContentText
 
     return [
-        ContentText(text=part, cache_breakpoint=number == len(parts) - 1 or None)
+        ContentText(text=_encodable(part), cache_breakpoint=number == len(parts) - 1 or None)
         if isinstance(part, str)
         else ContentImage(image=f"data:{part.mime_type};base64,{base64.b64encode(part.content).decode()}")
         for number, part in enumerate(parts, 1)

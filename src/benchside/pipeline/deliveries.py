@@ -30,8 +30,9 @@ def read_deliveries(suite: Suite[Any], folder: Path, dataset: Dataset[Any]) -> A
     shared = files_in(folder)
     files: dict[TrialId, dict[str, Path]] = {}
     for case in dataset.cases:
-        place = own.get(id_key(case.item.id), folder)
-        files[TrialId(suite.name, case.item.id, 0)] = _find(case, place, shared if place is folder else files_in(place))
+        place = own.get(id_key(case.item.id))
+        found = _find(case, place, files_in(place)) if place else {}
+        files[TrialId(suite.name, case.item.id, 0)] = found or _find(case, folder, shared)
     _refuse_shared(files)
     absent = [trial.id for trial, found in files.items() if not found]
     if len(absent) == len(files):

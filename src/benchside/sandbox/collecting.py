@@ -1,12 +1,13 @@
 """Taking files out of a stopped sandbox. Only regular files leave; no link or special file is ever followed."""
 
 import os
+import re
 import shutil
 import stat
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import BinaryIO
 
 from benchside.core.journal import write_failed
@@ -15,6 +16,8 @@ from benchside.core.journal import write_failed
 DELIVERABLES, OTHERS = (20_000, 4 * 2**30), (200, 50 * 2**20)
 MAX_ENTRIES = 30_000
 MAX_DEPTH = 16
+_IMAGE_SUFFIX = re.compile(r"(?:\.ome)?\.(?:tiff?|png|bmp|np[yz])$", re.IGNORECASE)
+_SCRIPTS = (".py", ".R", ".r", ".sh", ".ijm", ".groovy")
 
 
 def read_regular(path: Path, limit: int) -> bytes | None:
@@ -28,10 +31,12 @@ def collect(
 ) -> tuple[list[str], int]:
     """Replace `target` with copies of files, up to the limits. Gives their names and the number left behind.
 
-    `wanted` are the deliverables: files, which may have another suffix, or folders. Paths in `skip` are ignored.
+    `wanted` are the deliverables: files or folders. An image may be in another format.
+    Paths in `skip` are ignored.
     """
     shutil.rmtree(target, ignore_errors=True)
     names = [name for name in _names(workspace, wanted) if name not in skip]
+    names.sort(key=lambda name: name.count("/") > 1 or not name.endswith(_SCRIPTS))
     kept: list[str] = []
     for asked, (files, room) in ((True, DELIVERABLES), (False, OTHERS)):
         for name in names:
@@ -73,9 +78,8 @@ def _copy(source: Path, target: Path, limit: int) -> int | None:
 
 
 def is_wanted(name: str, wanted: Sequence[str]) -> bool:
-    return any(
-        name == path or name.startswith((f"{path}/", f"{PurePosixPath(path).with_suffix('')}.")) for path in wanted
-    )
+    bare = _IMAGE_SUFFIX.sub(".", name)
+    return any(bare == _IMAGE_SUFFIX.sub(".", path) or name.startswith(f"{path}/") for path in wanted)
 
 
 def _names(workspace: Path, wanted: Sequence[str]) -> Iterator[str]:

@@ -45,7 +45,8 @@ def query(
     """The list of views, or a page of one as CSV. Each filter is `COLUMN=TEXT`, and keeps rows whose cell holds it."""
     if not name:
         return "\n".join(
-            f"{view.name}: {view.title} ({len(view.rows)} rows). {view.description}\n  Columns: {', '.join(view.columns)}"
+            f"{view.name}: {view.title} ({len(view.rows)} rows). {view.description}\n"
+            f"  Columns: {', '.join(view.columns)}"
             for view in views
         )
     if (view := next((view for view in views if view.name.casefold() == name.casefold()), None)) is None:

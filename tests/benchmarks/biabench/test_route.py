@@ -21,7 +21,7 @@ import json, os
 def evaluate_task(task_id, artifacts, truth, *, context, eval_out_dir):
     print("noise")
     assert task_id == "wound-1" and truth.parent == context["task_dir"] and "LOCAL_API_KEY" not in os.environ
-    score = float((artifacts / "speed.txt").read_text()) / float((truth / "speed.txt").read_text())
+    score = sum(float(path.read_text()) for path in artifacts.iterdir()) / float((truth / "speed.txt").read_text())
     (eval_out_dir / "result.json").write_text(json.dumps({"result_score": score}))
 """
 
@@ -76,6 +76,12 @@ def test_a_scorer_that_fails_or_answers_in_another_form_is_an_error(copy, out, o
     (copy / "bioimage_agent_bench/evaluators.py").write_text(EVALUATORS.replace(old, new))
     assert only_suite(run("biabench", model=MODEL, data=copy, repeats=1, out=out))["counts"]["error"] == 1
     assert cause in rows(out / "grades.jsonl")[-1]["reason"]
+
+
+def test_files_that_crash_a_sound_scorer_score_0(copy, out):
+    (copy / "tasks/wound/input/stack.txt").write_text("fast")
+    suite = only_suite(run("biabench", model=MODEL, data=copy, repeats=1, out=out))
+    assert (suite["counts"]["unparsed"], suite["published"]["result_score"]) == (1, 0)
 
 
 def test_a_level_that_their_code_ignores_is_not_run_as_if_it_were_detailed(copy, out):

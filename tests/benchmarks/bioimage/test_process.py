@@ -87,6 +87,13 @@ def test_a_judge_that_takes_no_images_stops_the_run_before_the_agent_is_paid(jud
     assert server.hits("model") == 0
 
 
+def test_odd_and_surplus_files_do_not_keep_the_script_from_the_judge(judged, server):
+    clutter = "touch $'r\\xe9sum\\xe9.py' a{1..300}.log; echo THE_SCRIPT | rev >z.py; ln -s a1.log count.csv"
+    summary = judged(model=lambda r: Call("submit_answer", answer="") if r.results else Call("bash", command=clutter))
+    assert summary["complete"]
+    assert "TPIRCS_EHT" in server.requests[-1].prompt and "103 further files" in server.requests[-1].prompt
+
+
 def test_a_long_record_is_shortened_where_it_is_longest_and_says_so(judged, server, out):
     def wordy(request):
         if len(request.results) == 4:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from types import MappingProxyType
 from typing import Any
 
@@ -95,12 +96,10 @@ class OfficialTask(AgentSuite[OfficialKey]):
         if not files_in(submission / ARTIFACTS):
             return Grade(Outcome.UNPARSED, 0.0, f"Nothing was saved in {ARTIFACTS}/.")
         results.mkdir()
-        places = {"task": key.folder, "artifacts": str(submission / ARTIFACTS), "out": str(results.absolute())}
         try:
-            # Never from the key's folder: a run folder must not be able to choose the code that is run.
-            returned, revision = call(find_code(self.folder), "evaluate", task_id=key.task_id, **places)
+            returned, revision = self._evaluate(key, submission / ARTIFACTS, results)
         except AuthorsError as error:
-            return Grade(Outcome.ERROR, None, f"BIABench's scorer failed: {error}")
+            return self._blame(key, error)
         scores = list(_scores_in([returned, *_documents(results)]))
         if not scores or any(type(s) not in (int, float) or not 0 <= s <= 1 or s != scores[0] for s in scores):
             return Grade(
@@ -110,6 +109,20 @@ class OfficialTask(AgentSuite[OfficialKey]):
                 f"{', '.join(files_in(results)) or 'nothing'}, under products/.",
             )
         return Grade(Outcome.SCORED, float(scores[0]), f"BIABench's {SCORE} is {scores[0]:.4g}.", {"code": revision})
+
+    def _evaluate(self, key: OfficialKey, artifacts: Path, results: Path) -> tuple[Any, str]:
+        places = {"task": key.folder, "artifacts": str(artifacts), "out": str(results.absolute())}
+        # Never from the key's folder: a run folder must not be able to choose the code that is run.
+        return call(find_code(self.folder), "evaluate", task_id=key.task_id, **places)
+
+    def _blame(self, key: OfficialKey, error: AuthorsError) -> Grade:
+        """A scorer that copes with an empty submission is sound, so the fault is in the agent's files."""
+        with TemporaryDirectory() as empty, TemporaryDirectory() as results:
+            try:
+                self._evaluate(key, Path(empty), Path(results))
+            except AuthorsError:
+                return Grade(Outcome.ERROR, None, f"BIABench's scorer failed: {error}")
+        return Grade(Outcome.UNPARSED, 0.0, f"BIABench's scorer could not read the files: {error}")
 
     def strict(self, trials: Sequence[Trial[OfficialKey]]) -> dict[str, Estimate]:
         return {"outcome": mean_over_repeats(trials)}

@@ -29,10 +29,11 @@ def gather(request: str, outputs: Sequence[Output], attempt: Attempt) -> list[st
     names = files_in(folder)
     if not steps and not names:
         return []
+    left = attempt.episode.files_left if attempt.episode else 0
     parts = {
         "request": request,
         "steps": _within(STEPS, list(_steps(steps))) or "(no steps were recorded)",
-        "files": _files(folder, names),
+        "files": _files(folder, names) + f"\n\n[{left} further files were not kept]" * bool(left),
         "report": _within(REPORT, [("", attempt.response or "(none)")]),
     }
     record = fill(template("evidence"), {name: quote(text) for name, text in parts.items()})

@@ -104,6 +104,9 @@ class ImageTask(AgentSuite[TaskKey]):
 
         assert case.files and attempt.kept
         grade = _outcome(case.key, case.files, attempt.kept.files)
+        if attempt.episode and attempt.episode.files_left and grade.score != 1:
+            left = f"Links, and files past the limits, which were not collected: {attempt.episode.files_left}."
+            grade = replace(grade, reason=f"{grade.reason}\n{left}")
         if judge and grade.outcome.counts and (evidence := self.evidence(case, attempt, "")):
             rulings, problem = judge_process(case.key.rubric, evidence, judge)
             return replace(grade, rulings=tuple(rulings), awaits_judge=problem)
@@ -149,6 +152,12 @@ class ImageTask(AgentSuite[TaskKey]):
         return ""
 
     def reference_reply(self, case: Case[TaskKey]) -> str:
+        for output in case.key.outputs:
+            if output["metric"] == "ctc" and case.files and not any((case.files / output["path"]).glob("mask*")):
+                raise InputError(
+                    f"The truth of {self.name} is in SEG/ and TRA/ folders, which are not a result and cannot be "
+                    "replayed. Check the task with `benchside score` and a result of your own."
+                )
         return "The truth, handed in as the result."
 
     def reference_files(self, case: Case[TaskKey]) -> Path | None:

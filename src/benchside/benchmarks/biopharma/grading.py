@@ -40,8 +40,8 @@ def template(name: str) -> str:
 def grade_deliverable(case: Case[DeskKey], kept: Kept, judge: Judge | None) -> Grade:
     try:
         document, omitted = document_prompt(case, kept)
-    except NotDelivered as reason:
-        return Grade(Outcome.UNPARSED, 0.0, str(reason))
+    except NotDelivered as cause:
+        return Grade(Outcome.UNPARSED, 0.0, str(cause))
     except SandboxError as error:
         return Grade(Outcome.ERROR, None, f"The deliverable could not be opened: {error}")
     if judge is None:

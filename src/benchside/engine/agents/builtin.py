@@ -44,7 +44,7 @@ async def solve(box: Toolbox, submitted: list[str], state: AgentState) -> None:
     submit.parameters.properties["answer"].anyOf = [JSONSchema(type="string"), JSONSchema(type="number")]
     agent = react(
         prompt=AgentPrompt(INSTRUCTIONS, handoff_prompt=None, assistant_prompt=None, submit_prompt=None),
-        tools=[define(tool) for tool in (*WORK_TOOLS, *[Records] * bool(box.views))],
+        tools=[define(tool) for tool in ((*WORK_TOOLS, Records) if box.views else WORK_TOOLS)],
         submit=AgentSubmit(name=SubmitAnswer.name, tool=submit, answer_only=True, keep_in_messages=True),
         on_continue=NUDGE,
     )
