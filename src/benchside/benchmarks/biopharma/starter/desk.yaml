@@ -15,3 +15,19 @@ views:
     title: MERIDIAN Site 2107 adverse events
     description: Adverse events in the induction period, with seriousness and the date any SAE form was sent.
     date_column: onset_date
+  - name: lims.tesurafib_release
+    title: Tesurafib release results
+    description: Impurity D in each drug substance lot, with the specification applied and the lot's disposition.
+    date_column: approved_on
+  - name: lims.cpa_receipts
+    title: CPA starting material receipts
+    description: Supplier, test results and status of each lot of the tesurafib starting material CPA.
+    date_column: received_on
+  - name: lims.vlm204_syringe_release
+    title: VLM-204 syringe lot results
+    description: Release test results for each lot of the prefilled syringe, with the fill instruction used.
+    date_column: filled_on
+  - name: rim.ind_submissions
+    title: IND 168420 submissions
+    description: Recent submissions to the VLM-204 IND, with the reports enclosed in each.
+    date_column: submitted_on
