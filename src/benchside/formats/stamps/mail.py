@@ -5,6 +5,7 @@ import binascii
 import hashlib
 import re
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from email.errors import HeaderParseError
 from email.header import decode_header
@@ -20,6 +21,7 @@ _PYTHON_BOUNDARY = re.compile(r"={15}\d{1,19}==(?:\.\d+)?")
 _FILE_TIME = re.compile(rb'(\b(?:creation|modification|read)-date=\s*")([^"]*)', re.IGNORECASE)
 _ID_HEADERS = ("message-id", "in-reply-to", "references", "content-id", "resent-message-id", "content-type")
 _TOOL_HEADERS = ("x-mailer", "user-agent", "x-generator", "x-generated-by")
+_DECODERS: dict[str, Callable[[bytes], bytes]] = {"base64": binascii.a2b_base64, "quoted-printable": binascii.a2b_qp}
 _SUFFIXES = {
     "message/rfc822": ".eml",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
@@ -91,7 +93,7 @@ def _clean_body(fields: Message, body: bytes, newline: bytes, scan: Scan) -> byt
     if kind == "message/rfc822" and not name.lower().endswith(".eml"):
         name += ".eml"
     try:
-        content = {"base64": binascii.a2b_base64, "quoted-printable": binascii.a2b_qp}.get(encoding, bytes)(body)
+        content = _DECODERS.get(encoding, bytes)(body)
     except binascii.Error:
         raise scan.at(name).refusal("is damaged") from None
     if kind == "text/html":

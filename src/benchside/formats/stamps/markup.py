@@ -66,6 +66,8 @@ def clean_xmp(data: bytes, scan: Scan) -> bytes:
     scan = scan.at("XMP")
 
     def edit(name: str, value: str) -> str | None:
+        if name in ("image", "Data"):  # a picture in base64, which may spell a name by chance
+            return None
         if scan.time(name, value):
             return iso_time(scan.moment)[: 10 if len(value.strip()) == 10 else None]
         return "" if scan.generator(name, value, tool=name in _XMP_TOOLS) else None

@@ -100,6 +100,9 @@ def _clean_objects(reader: PdfReader, scan: Scan) -> bool:
             for stream in {id(file): file for file in (_value(files, key) for key in files)}.values():
                 scan.unpack(len(content := stream.get_data()))
                 _replace(stream, content, scan.nested(name, content))
+        if isinstance(xmp := _value(entry, "/Metadata"), StreamObject) and "/Type" not in xmp:  # as pypdf writes it
+            xmp.update({NameObject("/Type"): NameObject("/Metadata"), NameObject("/Subtype"): NameObject("/XML")})
+            _clean_stream(xmp, scan)
         if isinstance(entry, StreamObject):
             _clean_stream(entry, scan)
     return signed

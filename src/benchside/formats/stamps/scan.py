@@ -10,7 +10,7 @@ from benchside.core.errors import InputError
 from benchside.formats.stamps.signs import is_default_time, names_generator, read_time
 
 MAX_BYTES = 512 * 2**20
-MAX_DEPTH = 8
+MAX_DEPTH = 20
 
 
 @dataclass(frozen=True)
