@@ -31,3 +31,30 @@ views:
     title: IND 168420 submissions
     description: Recent submissions to the VLM-204 IND, with the reports enclosed in each.
     date_column: submitted_on
+  - name: safety.cases
+    title: Oravelt safety cases
+    description: Post-marketing cases, with the patient's identifiers, the event and seriousness as entered.
+    date_column: pv_received
+  - name: safety.contacts
+    title: Field and medical information contacts
+    description: Representatives' call notes and medical information enquiries about Oravelt.
+    date_column: date
+  - name: safety.labels
+    title: Label register
+    description: Revisions of the Oravelt labels and the dates on which each was in force.
+    date_column: in_force_from
+  - name: plm.builds
+    title: Clarijet build lots
+    description: Build date, design revision and quantity of each lot of devices.
+    date_column: built
+  - name: plm.documents
+    title: Clarijet document register
+    description: Controlled design documents and reports, with their versions and status.
+    date_column: released
+  - name: plm.chamber_runs
+    title: Environmental chamber runs
+    description: Ageing and conditioning runs in the device laboratory, with dates and temperatures.
+    date_column: loaded
+  - name: dir.people
+    title: Staff directory
+    description: Each person's role, department, site, manager and e-mail address.
