@@ -244,6 +244,7 @@ def oversized():
         ("a.pdf", lambda: stamped.pdf(encrypt="secret"), "it is encrypted"),
         ("a.pdf", signed_pdf, "it is digitally signed"),
         ("a.pdf", lambda: stamped.pdf()[:-400], "it is damaged"),
+        ("a.pdf", lambda: stamped.pdf().replace(b"/Parent", b")Parent"), "it is damaged"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "it is encrypted"),
         ("a.xlsx", lambda: stamped.workbook()[:-400], "it is damaged"),
         ("a.xlsx", lambda: zipped(unzipped(stamped.workbook()) | {"_xmlsignatures/sig1.xml": b"<a/>"}), "signed"),

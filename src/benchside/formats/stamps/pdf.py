@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from pypdf import PdfReader, PdfWriter
-from pypdf.errors import DependencyError
+from pypdf.errors import DependencyError, PyPdfError
 from pypdf.generic import (
     ArrayObject,
     ByteStringObject,
@@ -45,6 +45,7 @@ def clean_pdf(data: bytes, scan: Scan) -> bytes:
             if b"/Encrypt" in data and _is_encrypted(data):
                 raise scan.refusal("is encrypted")
             reader = PdfReader(io.BytesIO(data))
+            sound = _parses_strictly(reader)
             signed = _clean_objects(reader, scan)
             _find_comments(data, scan)
             _find_in_revisions(data, scan)
@@ -52,6 +53,8 @@ def clean_pdf(data: bytes, scan: Scan) -> bytes:
                 return data
             if signed:
                 raise scan.refusal("is digitally signed")
+            if not sound:
+                raise scan.refusal("is damaged (an object in it cannot be read in full)")
             return _written(reader, scan)
     except BenchsideError:
         raise
@@ -77,13 +80,29 @@ def _is_encrypted(data: bytes) -> bool:
         return True
 
 
-def _clean_objects(reader: PdfReader, scan: Scan) -> bool:
-    """Clean every object in the reader, those that nothing points to as well. Tells whether one is a signature."""
+def _objects(reader: PdfReader) -> list[Any]:
     listed = [(number, generation) for generation, numbers in reader.xref.items() for number in numbers]
     listed += [(number, 0) for number in reader.xref_objStm]
-    objects = [reader.get_object(IndirectObject(*key, reader)) for key in sorted(listed) if key[0]]
+    return [reader.get_object(IndirectObject(*key, reader)) for key in sorted(listed) if key[0]]
+
+
+def _parses_strictly(reader: PdfReader) -> bool:
+    """Otherwise pypdf drops the rest of a broken dictionary, which a viewer may still show."""
+    reader.resolved_objects.clear()
+    reader.strict = True
+    try:
+        _objects(reader)
+    except PyPdfError:
+        return False
+    finally:
+        reader.strict = False
+    return True
+
+
+def _clean_objects(reader: PdfReader, scan: Scan) -> bool:
+    """Clean every object in the reader, those that nothing points to as well. Tells whether one is a signature."""
     info, signed = _value(reader.trailer, "/Info"), False
-    for entry in _dictionaries([reader.trailer, *objects]):
+    for entry in _dictionaries([reader.trailer, *_objects(reader)]):
         signed = signed or "/ByteRange" in entry
         if entry is info or ("/Producer" in entry and "/Type" not in entry):
             _clean_info(entry, scan.at("Info"))
