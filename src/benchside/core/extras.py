@@ -21,6 +21,7 @@ EXTRAS = {
     "documents": {
         "defusedxml": "defusedxml",
         "docx": "python-docx",
+        "markdown_it": "markdown-it-py",
         "openpyxl": "openpyxl",
         "pypdf": "pypdf",
         "reportlab": "reportlab",

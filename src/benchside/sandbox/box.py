@@ -58,8 +58,8 @@ def make_scratch() -> Path:
 
 def remove_scratch(scratch: Path) -> None:
     # An agent can leave folders that deny their owner, or that are nested too deeply for shutil.
-    subprocess.run([shutil.which("chmod") or "chmod", "-R", "u+rwX", scratch], stderr=subprocess.DEVNULL)
-    subprocess.run([shutil.which("rm") or "rm", "-rf", scratch], stderr=subprocess.DEVNULL)
+    for program, *options in (("chmod", "-R", "u+rwX"), ("rm", "-rf")):
+        subprocess.run([shutil.which(program) or f"/bin/{program}", *options, scratch], stderr=subprocess.DEVNULL)
 
 
 @contextmanager

@@ -21,7 +21,9 @@ _TREES = ("usr", "bin", "sbin", "lib", "lib32", "lib64")
 _HOST_ETC = (
     *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "os-release", "mime.types"),
     *("ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "fonts", "R", "java-*", "matplotlibrc"),
+    "libreoffice",
 )
+_HOST_VAR = ("var/lib/R", "var/lib/libreoffice")
 _INTERPRETER = re.compile(r"(?:python[\d.]*|node|bash|sh|Rscript|perl|ruby)")
 
 
@@ -41,7 +43,7 @@ class Environment:
         if self.kind == "image":
             return []
         root = Path(self.location) if self.kind == "root" and self.location else Path("/")
-        extra = ("etc", "opt", "var/lib") if self.kind == "root" else (*(f"etc/{n}" for n in _HOST_ETC), "var/lib/R")
+        extra = ("etc", "opt", "var/lib") if self.kind == "root" else (*(f"etc/{n}" for n in _HOST_ETC), *_HOST_VAR)
         found = [path for pattern in (*_TREES, *extra) for path in sorted(root.glob(pattern)) if path.exists()]
         mounts = [Mount(str(path), f"/{path.relative_to(root)}") for path in found]
         return [*mounts, *(in_place(_prefix_parts(Path(self.location or "")) if self.kind == "prefix" else []))]
