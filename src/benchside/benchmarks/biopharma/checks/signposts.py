@@ -1,0 +1,144 @@
+"""Marks that point an agent at the evidence, so that it need not do the work."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from benchside.benchmarks.biopharma.checks.citations import Citation, Match
+from benchside.benchmarks.biopharma.checks.contents import Readable
+from benchside.benchmarks.biopharma.checks.words import fold, shorten, terms, words
+from benchside.core.findings import Finding
+
+FEWEST_OTHER_ROWS, USUAL_SHARE, CREDITED_SHARE = 3, 0.8, 0.5
+
+_STATUS_COLUMN = re.compile(r"\b(?:status|state|notes?|comments?|remarks?|flag(?:s|ged)?|review(?:ed)?|attention)\b")
+_POINTER = re.compile(r"\b(?:ready for|check this|please check|todo|look here|flagged|suspicious)\b|\?\?|!!|⚠")
+# What a company's systems say of a record, and what is therefore often the evidence itself.
+_LIFE_CYCLE = re.compile(
+    r"(?:open|closed|draft|effective|superseded|obsolete|withdrawn|approved|rejected|released|expired|overdue|pending"
+    r"|cancell?ed|quarantined?|(?:on )?hold|in (?:progress|review)|ongoing|fail(?:ed)?|oos|oot|(?:in)?active|retired"
+    r"|completed?|discontinued|suspended|planned|submitted)\b"
+)
+_VERB = "(?:use|(?:double-|re-?)?check|verify|confirm|update|fix|replace|correct|compare)"
+_ASIDE = re.compile(
+    rf"[(\[](?:please |nb:? |note: )?{_VERB}\s(?:the(?! box| appropriate)|this|these|with|against|whether|before)\b"
+    r"[^()\[\]]{0,120}[)\]]?|[(\[](?:please )?(?:check|verify|confirm|update|fix)[!?]*[)\]]"
+    r"|\b(?:todo|fixme|note to self)\b|(?:^|[.!?:;(\[\t|-] ?|please )(?:double-)?check this\b(?! box)"
+    r"|\bis this (?:still )?(?:right|correct|current)\?|\?\?\?",
+    re.M,
+)
+_COMMENT_MARK = re.compile(r"\[(comment \d+)\]")
+_CELL_COMMENT = re.compile(r"(.+), comment on [A-Z]+(\d+)")
+_PAGE_COMMENT = re.compile(r"\[(?:comment by|(?:Text|FreeText|Highlight|Underline|Squiggly) annotation)")
+
+Cited = Mapping[int, Sequence[Citation]]
+
+
+def signpost_findings(citations: Sequence[Citation]) -> Iterator[Finding]:
+    # Several requirements of an assignment may each cite one of the marked rows.
+    cited: dict[tuple[str, Readable], dict[int, list[Citation]]] = defaultdict(lambda: defaultdict(list))
+    for citation in citations:
+        if origin := citation.origin:
+            for match in citation.matches:
+                yield from _asides(citation, origin, match)
+                for at in match.blocks:
+                    cited[citation.assignment, origin][at].append(citation)
+    for (_, origin), rows in cited.items():
+        yield from _comments(origin, rows)
+        for header, *body in _tables(origin):
+            if any(at in rows for at in body):
+                yield from _marked_rows(origin, header, body, rows)
+
+
+def _tables(origin: Readable) -> Iterator[list[int]]:
+    """The rows of each table, header first. On a sheet, a row of one cell is a title between tables."""
+    rows: list[int] = []
+    for at, block in enumerate(origin.blocks):
+        if block.table is None:
+            continue
+        is_title = not any(cell.strip() for cell in block.cells[1:])
+        if rows and (is_title or block.table != origin.blocks[rows[0]].table):
+            yield rows
+            rows = []
+        if not is_title:
+            rows.append(at)
+    if rows:
+        yield rows
+
+
+def _marked_rows(origin: Readable, header: int, body: Sequence[int], cited: Cited) -> Iterator[Finding]:
+    def cell(row: int, column: int) -> str:
+        return " ".join("".join(origin.blocks[row].cells[column : column + 1]).split())
+
+    others = [at for at in body if at not in cited]
+    if len(others) < FEWEST_OTHER_ROWS:
+        return
+    # In a PDF an empty or wrapped cell shifts the columns.
+    in_pdf, width = origin.name.lower().endswith(".pdf"), len(origin.blocks[header].cells)
+    aligned = [at for at in body if at in cited and (not in_pdf or len(origin.blocks[at].cells) == width)]
+    for column in range(max(len(origin.blocks[at].cells) for at in body)):
+        counts = Counter(fold(cell(at, column)) for at in others)
+        usual, count = counts.most_common(1)[0]
+        if count < USUAL_SHARE * len(others):
+            continue
+        marked = defaultdict(list)
+        for at in aligned:
+            if (value := fold(cell(at, column))) and value not in counts:
+                marked[value].append(at)
+        title = cell(header, column)
+        for value, rows in marked.items():
+            pointer = _POINTER.search(value)
+            citing = [citation for at in rows for citation in cited[at]]
+            is_status = not title or _STATUS_COLUMN.search(" ".join(words(title)))
+            if pointer or (is_status and not _is_evidence(value, citing)):
+                rest = f'say "{shorten(usual, 40)}"' if usual else "are blank"
+                message = (
+                    f'In the column "{title or column + 1}", only rows that {citing[0].assignment} cites say '
+                    f'"{shorten(cell(rows[0], column))}"; most others {rest}. Unless that is the evidence, make these '
+                    "rows look like the others."
+                )
+                doubtful = not pointer and bool(_LIFE_CYCLE.match(value))
+                yield Finding("signpost-status", origin.place(rows[0]), message, warning=doubtful)
+
+
+def _is_evidence(value: str, citing: Sequence[Citation]) -> bool:
+    """A measurement, an identifier, or something that a requirement itself asks for."""
+    said = set(terms(re.sub(r"\S*\d\S*", " ", value)))
+    if len(said) <= 1 and re.search(r"\d", value):
+        return True
+    asked = {term for citation in citing for term in terms(citation.requirement.text)}
+    return bool(said) and len(said & asked) >= CREDITED_SHARE * len(said)
+
+
+def _asides(citation: Citation, origin: Readable, match: Match) -> Iterator[Finding]:
+    blocks, id = [origin.blocks[at] for at in match.blocks], citation.requirement.id
+    # The neighbours of a table row are other records.
+    nearby = fold("\n".join(block.plain for block in blocks)) if all(block.table for block in blocks) else match.nearby
+    if found := _ASIDE.search(nearby):
+        message = f'"{shorten(found[0].lstrip(".:;|- "))}" stands beside a passage that {id} cites. Remove it.'
+        yield Finding("signpost-aside", origin.place(match.blocks[0]), message)
+
+
+def _comments(origin: Readable, cited: Cited) -> Iterator[Finding]:
+    """A comment that is itself cited is evidence. Of one in a PDF or on a slide, only the page is known."""
+    anchors: dict[str, int] = {}
+    for at in cited:
+        block = origin.blocks[at]
+        marks = (block.place, block.place.partition(",")[0], *_COMMENT_MARK.findall(block.text))
+        anchors |= dict.fromkeys(marks, at)
+    for at, block in enumerate(origin.blocks):
+        if found := _CELL_COMMENT.fullmatch(block.place):
+            anchor, exact = f"{found[1]}, row {found[2]}", True
+        elif _PAGE_COMMENT.match(block.text) and block.place.startswith(("page", "slide")):
+            anchor, exact = block.place.partition(",")[0], False
+        elif re.fullmatch(r"comment \d+", block.place):
+            anchor, exact = block.place, True
+        else:
+            continue
+        if at not in cited and anchor in anchors:
+            id = cited[anchors[anchor]][0].requirement.id
+            message = (
+                f'The comment "{shorten(block.plain)}" is {"on" if exact else "on the same page as"} a passage that '
+                f"{id} cites. Remove it, or cite it if it is evidence."
+            )
+            yield Finding("signpost-aside", origin.place(at), message, warning=not exact)
