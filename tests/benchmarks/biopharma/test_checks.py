@@ -279,6 +279,8 @@ def test_one_finding_is_not_credited_twice(make, text, expected):
         (lots("Ready for lock", "Entered"), ["signpost-status"]),
         (lots("Ask Priya about it", "", "Notes"), ["signpost-status"]),
         (lots("Please check", "", "Extra"), ["signpost-status"]),
+        (lots("Ready for lock", "Entered") + "\nB-107,1,Frozen\nB-108,1,Signed", ["signpost-status"]),
+        ("Site,Town,Beds\n1,Ely,40\n" + lots("Ask Priya", "", "Notes"), ["signpost-status"]),
         (lots("Open", "Closed"), ["signpost-status?"]),
         (lots("Ready for lock", "Entered") + "\nB-107,<0.05,Ready for lock", []),
         (lots("Clean reagent", "", "Notes"), []),

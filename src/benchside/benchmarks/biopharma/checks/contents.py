@@ -1,8 +1,8 @@
 """Everything on a desk as text, read once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchside.benchmarks.biopharma.checks.words import some
@@ -52,7 +52,7 @@ def read_contents(desk: Desk) -> Contents:
             message = "It has no text, so its content was not checked. If it is a scan, add a text layer by OCR."
             problems.append(Finding("unreadable", name, message, warning=True))
         else:
-            files[name] = Readable(name, list(_with_rows(blocks)) if suffix == ".pdf" else blocks)
+            files[name] = Readable(name, blocks)
     for names in unknown.values():
         message = "Files of this kind cannot be read, so their content was not checked. Look through them yourself."
         problems.append(Finding("unreadable", some(names), message, warning=True))
@@ -70,17 +70,6 @@ def _plain_lines(path: Path) -> list[Block] | None:
         return None
     lines = content.decode(errors="replace").splitlines()
     return [Block(f"line {number}", line, line) for number, line in enumerate(lines, 1) if line.strip()]
-
-
-def _with_rows(lines: Sequence[Block]) -> Iterator[Block]:
-    """A PDF has no tables, only lines that are set in columns."""
-    start = 0
-    for at, line in enumerate(lines):
-        if "\t" in line.plain and line.table is None:
-            yield replace(line, table=f"table at line {start}", cells=line.plain.split("\t"))
-        else:
-            start = at
-            yield line
 
 
 def _view(view: View) -> Readable:

@@ -10,8 +10,10 @@ from benchside.benchmarks.biopharma.checks.words import fold, shorten, terms, wo
 from benchside.core.findings import Finding
 
 FEWEST_OTHER_ROWS, USUAL_SHARE, CREDITED_SHARE = 3, 0.8, 0.5
+NEAR_LINES = 5
 
 _STATUS_COLUMN = re.compile(r"\b(?:status|state|notes?|comments?|remarks?|flag(?:s|ged)?|review(?:ed)?|attention)\b")
+_STATUS_TITLE = re.compile(r"(?i)(?!no |see )(?:\w+ )?(?:status|notes|comments?|remarks)")
 _POINTER = re.compile(r"\b(?:ready for|check this|please check|todo|look here|flagged|suspicious)\b|\?\?|!!|⚠")
 # What a company's systems say of a record, and what is therefore often the evidence itself.
 _LIFE_CYCLE = re.compile(
@@ -45,19 +47,22 @@ def signpost_findings(citations: Sequence[Citation]) -> Iterator[Finding]:
                     cited[citation.assignment, origin][at].append(citation)
     for (_, origin), rows in cited.items():
         yield from _comments(origin, rows)
+        if origin.name.lower().endswith(".pdf"):
+            yield from _marked_lines(origin, rows)
         for header, *body in _tables(origin):
             if any(at in rows for at in body):
                 yield from _marked_rows(origin, header, body, rows)
 
 
 def _tables(origin: Readable) -> Iterator[list[int]]:
-    """The rows of each table, header first. On a sheet, a row of one cell is a title between tables."""
+    """The rows of each table, header first. On a sheet, a row of one cell or of column titles starts a new one."""
     rows: list[int] = []
     for at, block in enumerate(origin.blocks):
         if block.table is None:
             continue
         is_title = not any(cell.strip() for cell in block.cells[1:])
-        if rows and (is_title or block.table != origin.blocks[rows[0]].table):
+        is_header = any(map(_STATUS_TITLE.fullmatch, block.cells)) and not re.search(r"\d", block.plain)
+        if rows and (is_title or is_header or block.table != origin.blocks[rows[0]].table):
             yield rows
             rows = []
         if not is_title:
@@ -73,32 +78,45 @@ def _marked_rows(origin: Readable, header: int, body: Sequence[int], cited: Cite
     others = [at for at in body if at not in cited]
     if len(others) < FEWEST_OTHER_ROWS:
         return
-    # In a PDF an empty or wrapped cell shifts the columns.
-    in_pdf, width = origin.name.lower().endswith(".pdf"), len(origin.blocks[header].cells)
-    aligned = [at for at in body if at in cited and (not in_pdf or len(origin.blocks[at].cells) == width)]
     for column in range(max(len(origin.blocks[at].cells) for at in body)):
         counts = Counter(fold(cell(at, column)) for at in others)
         usual, count = counts.most_common(1)[0]
-        if count < USUAL_SHARE * len(others):
-            continue
         marked = defaultdict(list)
-        for at in aligned:
-            if (value := fold(cell(at, column))) and value not in counts:
+        for at in body:
+            if at in cited and (value := fold(cell(at, column))) and value not in counts:
                 marked[value].append(at)
         title = cell(header, column)
         for value, rows in marked.items():
             pointer = _POINTER.search(value)
             citing = [citation for at in rows for citation in cited[at]]
             is_status = not title or _STATUS_COLUMN.search(" ".join(words(title)))
-            if pointer or (is_status and not _is_evidence(value, citing)):
-                rest = f'say "{shorten(usual, 40)}"' if usual else "are blank"
-                message = (
-                    f'In the column "{title or column + 1}", only rows that {citing[0].assignment} cites say '
-                    f'"{shorten(cell(rows[0], column))}"; most others {rest}. Unless that is the evidence, make these '
-                    "rows look like the others."
-                )
+            stands_out = is_status and count >= USUAL_SHARE * len(others) and not _is_evidence(value, citing)
+            if stands_out or (pointer and not any(pointer[0] in other for other in counts)):
                 doubtful = not pointer and bool(_LIFE_CYCLE.match(value))
+                message = _marked(citing[0], cell(rows[0], column), usual)
                 yield Finding("signpost-status", origin.place(rows[0]), message, warning=doubtful)
+
+
+def _marked_lines(pdf: Readable, cited: Cited) -> Iterator[Finding]:
+    """A PDF has no cells. Lines that end in the same word as their neighbours are taken for rows."""
+    lines = [fold(block.plain) for block in pdf.blocks]
+    known = {found for at, line in enumerate(lines) if at not in cited for found in _POINTER.findall(line)}
+    for at in sorted(cited):
+        if (pointer := _POINTER.search(lines[at])) and pointer[0] not in known:
+            near = (other for other in range(max(0, at - NEAR_LINES), at + NEAR_LINES + 1) if other not in cited)
+            endings = Counter(line.split()[-1] for other in near for line in lines[other : other + 1] if line.strip())
+            if endings and (usual := endings.most_common(1)[0])[1] >= FEWEST_OTHER_ROWS:
+                known.add(pointer[0])
+                message = _marked(cited[at][0], lines[at][pointer.start() :], usual[0])
+                yield Finding("signpost-status", pdf.place(at), message)
+
+
+def _marked(citation: Citation, value: str, usual: str) -> str:
+    rest = f'say "{shorten(usual, 40)}"' if usual else "are blank there"
+    return (
+        f'Only rows that {citation.assignment} cites say "{shorten(value)}"; others {rest}. Unless that is the '
+        "evidence, make these rows look like the others."
+    )
 
 
 def _is_evidence(value: str, citing: Sequence[Citation]) -> bool:
