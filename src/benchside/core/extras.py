@@ -10,7 +10,7 @@ from benchside.core.errors import MissingExtraError
 
 # extra -> {importable module: distribution}
 EXTRAS = {
-    "local": {"torch": "torch", "transformers": "transformers", "accelerate": "accelerate"},
+    "local": {"torch": "torch", "transformers": "transformers", "accelerate": "accelerate", "peft": "peft"},
     "gen": {
         "nltk": "nltk",
         "sklearn": "scikit-learn",
@@ -35,6 +35,8 @@ EXTRAS = {
         "skimage": "scikit-image",
         "tifffile": "tifffile",
     },
+    "video": {"av": "av", "numpy": "numpy", "PIL": "pillow", "pyarrow": "pyarrow"},
+    "report": {"jinja2": "jinja2", "matplotlib": "matplotlib", "numpy": "numpy", "PIL": "pillow"},
     "serve": {"openreward": "openreward"},
     "tables": {"pandas": "pandas", "pyarrow": "pyarrow"},
 }

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
@@ -15,6 +16,18 @@ class Picture:
     mime_type: str
     content: bytes
     identity: str
+
+
+@dataclass(frozen=True)
+class Frames:
+    """A clip, decoded: RGB `pixels` as a NumPy array of (frames, height, width, 3), and what the model may know of it.
+
+    `times` are in seconds from the window's start. `rate` is the number of frames for each second of the window.
+    """
+
+    pixels: Any
+    times: Sequence[float]
+    rate: float
 
 
 # In a sequence, the last part is the question. Providers are asked to cache the parts before it.

@@ -16,6 +16,7 @@ from benchside.core.suite import Suite
 from benchside.core.trials import (
     Attempt,
     Case,
+    Clip,
     Episode,
     Grade,
     Item,
@@ -153,9 +154,9 @@ class RunFolder:
 
     def plan(self, suites: Mapping[str, Suite[Any]]) -> dict[str, list[Planned]]:
         def read(row: dict[str, Any]) -> tuple[str, Planned]:
-            item = Item(
-                row["id"], row["prompt"], tuple(row["options"]), row["workspace"] and Workspace(**row["workspace"])
-            )
+            workspace = row["workspace"] and Workspace(**row["workspace"])
+            clips = tuple(Clip(**clip) for clip in row.get("clips", ()))
+            item = Item(row["id"], row["prompt"], tuple(row["options"]), workspace, clips)
             key = suites[row["suite"]].key_type(**row["key"])
             files = self.path / "keys" / path_part(row["files"]) if row.get("files") else None
             case = Case(item, key, row["tags"], row["cluster"], row["flags"], files)

@@ -37,6 +37,8 @@ class Dataset(Generic[Key]):
     prompt_notes: Sequence[str] = ()
     folder: Path | None = None  # where it was loaded from; set by the pipeline
     inputs: Mapping[str, Path] = field(default_factory=dict)  # workspaces' inputs that are ready as folders
+    video_root: Path | None = None  # where clips are, if not under `folder`
+    clip_bytes: Mapping[str, int] = field(default_factory=dict)  # what the data says of its videos' sizes
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,10 @@ class Suite(ABC, Generic[Key]):
         changed.options = {name: given.get(name, default) for name, default in self.options.items()}
         return changed
 
+    def input_file(self, name: str) -> RemoteFile:
+        """Where a clip can be fetched, or a workspace's `inputs` if they are not among the dataset's."""
+        raise NotImplementedError
+
     def prepare(self, data: Path) -> None:
         """For `fetch`: do now whatever slow work the first `load` would do on the fetched files."""
 
@@ -131,6 +137,10 @@ class Suite(ABC, Generic[Key]):
     def evidence(self, case: Case[Key], attempt: Attempt, ruling: str) -> Sequence[str | Picture]:
         """What the judge was shown for the ruling with this id, so that a person can be shown the same."""
         return ()
+
+    def confusion(self, trials: Sequence[Trial[Key]]) -> dict[str, dict[str, dict[str, int]]]:
+        """Named confusion matrices over trials that count, as true class, then answer, then count."""
+        return {}
 
     def notes(self, trials: Sequence[Trial[Key]]) -> list[str]:
         """What a reader must know about the scores of these graded trials."""
@@ -180,10 +190,6 @@ class AgentSuite(Suite[Key]):
     software: Mapping[str, str] = {}
     other_rewards: Sequence[str] = ()  # strict metrics besides the headline that `serve` can pay out
     served_at: str | None = None  # under `serve`, a second place for the inputs
-
-    def input_file(self, name: str) -> RemoteFile:
-        """Where a workspace's `inputs` can be fetched, if they are not among the dataset's."""
-        raise NotImplementedError
 
     def unpack(self, file: Path) -> Path:
         """A folder with what the agent may see of that file. It is made once, and mounted in every trial."""

@@ -83,6 +83,19 @@ NETWORK, DISPLAY = "the network", "a virtual display"
 
 
 @dataclass(frozen=True, slots=True)
+class Clip:
+    """A window of a video, in seconds; `None` is the video's own start or end.
+
+    `file` is its path from the video root, and never reaches the model. `view` does, where an item has several.
+    """
+
+    file: str
+    start: float | None = None
+    end: float | None = None
+    view: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Item:
     """What the model may see. `options` are the things that the prompt asks it to choose from or arrange."""
 
@@ -90,6 +103,7 @@ class Item:
     prompt: str = ""
     options: tuple[str, ...] = ()
     workspace: Workspace | None = None
+    clips: Sequence[Clip] = ()
 
     @property
     def deliverables(self) -> Sequence[str]:

@@ -24,6 +24,7 @@ class SuiteSummary(TypedDict):
     strict: dict[str, Interval]
     left_out_as_wrong: NotRequired[dict[str, Interval]]
     unranked: NotRequired[dict[str, Interval]]
+    confusion: NotRequired[dict[str, dict[str, dict[str, int]]]]
     breakdown: dict[str, dict[str, dict[str, Any]]]
     usage: dict[str, float | None]
     judge_usage: NotRequired[dict[str, float | None]]
@@ -160,6 +161,8 @@ def _scores(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> SuiteSummary:
     }
     if unranked := suite.unranked(counted):
         summary["unranked"] = _intervals(unranked)
+    if confusion := suite.confusion(counted):
+        summary["confusion"] = confusion
     if waiting := [trial.grade.awaits_judge for trial in counted if trial.grade.awaits_judge]:
         summary["notes"].append(
             f"Incomplete: the judge has not finished {len(waiting)} trials; their strict scores stand. {waiting[0]}"
