@@ -77,7 +77,7 @@ def _number(value: Decimal, tokens: list[str]) -> tuple[str, bool]:
         rounded = _ROUNDING.quantize(scaled, step)
         before, _, after = format(rounded, ",f" if "," in whole else "f").partition(".")
         after = after.rstrip("0").ljust(fraction.count("0"), "0")
-        digits = before.zfill(whole.count("0")) + (after and f".{after}")
+        digits = before.zfill(whole.count("0")) + (after and f".{after}") if rounded or "0" in pattern else ""
         exact = rounded == scaled and not thousands
     replaced = {pattern: digits, power: f"E{exponent:+0{len(power) - 1}}" if power else ""}
     return "".join(replaced.get(token) or _literal(token) for token in tokens).strip(), exact

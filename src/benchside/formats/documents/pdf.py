@@ -69,7 +69,7 @@ def _annotation(annotation: Any, place: str, draft: Draft) -> None:
     text = _string(_entry(annotation, "/Contents") or _entry(annotation, "/RC"))
     if target := _entry(annotation, "/A", "/URI"):
         draft.add(place, f"[link to {_string(target)}]", "")
-    if kind in ("", "Widget", "Popup") or (kind == "Link" and not text):
+    if kind in ("", "Widget", "Popup", "Link"):
         return
     author = _string(_entry(annotation, "/T"))
     label = f"{kind} annotation" + (f" by {author}" if author else "")

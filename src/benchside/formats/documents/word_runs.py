@@ -137,7 +137,7 @@ class Runs:
         if tag in ("instrText", "delInstrText") and self._fields:
             self._fields[-1].code.append(element.text or "")
         elif tag == "fldChar":
-            kind = element.get("fldCharType")
+            kind = element.get("fldCharType", "")
             if kind == "begin":
                 self._fields.append(_Field(state=_form_state(element)))
             elif kind == "separate" and self._fields:
