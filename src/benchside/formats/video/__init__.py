@@ -1,0 +1,1 @@
+"""Taking frames and clips from videos. Of these modules, only `sampling` can be imported without the video extra."""

@@ -1,0 +1,81 @@
+"""Decoding chosen frames, and as few others as the codec allows."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from av.video.frame import VideoFrame
+
+from benchside.formats.video.source import MAX_SIDE, Source
+from benchside.formats.video.timeline import Entry, Selection
+
+# In HEVC, a frame marked as no reference can still be one for a higher temporal layer.
+_SKIPPING_CODECS = {"h264", "mpeg4"}
+_MAX_THREADS = 4
+
+
+@dataclass
+class _Run:
+    """Packets to decode without a break: from a keyframe, as far as the entry numbered `last`."""
+
+    keyframe: int
+    last: int
+    wanted: list[int]
+
+
+def chosen_frames(source: Source, selection: Selection) -> Iterator[VideoFrame]:
+    """Each of the selection's frames once, in order. A frame that is missing or damaged raises `InputError`."""
+    decoder = source.stream.codec_context
+    decoder.options = {"max_pixels": str(MAX_SIDE**2)}
+    decoder.thread_type = "AUTO"
+    decoder.thread_count = min(os.cpu_count() or 1, _MAX_THREADS)
+    for run in _runs(selection.entries, sorted(set(selection.timestamps))):
+        pending = run.wanted[::-1]
+        # With gradual refresh, the frames just after a keyframe are whole only if decoding began at the one before.
+        for keyframe in (run.keyframe, run.keyframe - 1):
+            for frame in _decode(source, keyframe, set(pending)):
+                if pending and frame.pts == pending[-1]:
+                    pending.pop()
+                    yield frame
+            if not pending:
+                break
+        else:
+            raise source.damaged(f"the frame at {source.seconds(pending[-1]):.2f} s cannot be decoded")
+
+
+def _runs(entries: list[Entry], wanted: list[int]) -> list[_Run]:
+    places = {entry.timestamp: place for place, entry in enumerate(entries) if entry.shown}
+    runs: list[_Run] = []
+    for timestamp in wanted:
+        first = last = places[timestamp]
+        # In an open GOP, a frame that is shown before its keyframe needs the previous GOP too.
+        while first and not (entries[first].keyframe and entries[first].timestamp <= timestamp):
+            first -= 1
+        if runs and first <= runs[-1].last + 1:
+            runs[-1].last = max(runs[-1].last, last)
+            runs[-1].wanted.append(timestamp)
+        else:
+            runs.append(_Run(entries[first].timestamp, last, [timestamp]))
+    return runs
+
+
+def _decode(source: Source, keyframe: int, wanted: set[int]) -> Iterator[VideoFrame]:
+    for frame in _frames_until(source, keyframe, wanted):
+        # Damage spreads to the frames predicted from this one, which are not marked.
+        if frame.is_corrupt and frame.pts is not None and frame.pts >= keyframe:
+            raise source.damaged(f"the frame at {source.seconds(frame.pts):.2f} s has errors")
+        yield frame
+
+
+def _frames_until(source: Source, keyframe: int, unsent: set[int]) -> Iterator[VideoFrame]:
+    decoder = source.stream.codec_context
+    can_skip = decoder.name in _SKIPPING_CODECS
+    for packet in source.packets_from(keyframe):
+        is_wanted = packet.pts in unsent and not packet.is_discard
+        decoder.skip_frame = "NONREF" if can_skip and not is_wanted else "DEFAULT"
+        yield from decoder.decode(packet)
+        if is_wanted:
+            unsent -= {packet.pts}
+            if not unsent:
+                break
+    yield from decoder.decode(None)

@@ -1,0 +1,119 @@
+"""Choosing a window's frames from the packets' timestamps, before anything is decoded."""
+
+import math
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchside.core.errors import InputError
+from benchside.formats.video.sampling import Sampling, frame_count, positions, spread, window
+from benchside.formats.video.source import Source
+
+# Annotations round their times, so a window may end this many seconds after the video does.
+MAX_OVERRUN = 1.0
+_LATEST = 10**8
+
+
+class Entry(NamedTuple):
+    """A packet. One that an edit list cuts out is not `shown`, though others may need it decoded."""
+
+    timestamp: int
+    duration: int
+    keyframe: bool
+    shown: bool
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`timestamps` name the chosen frames. `entries` are the packets around them, in decoding order."""
+
+    entries: list[Entry]
+    timestamps: list[int]
+    times: list[float]
+    rate: float
+    capped: bool
+
+
+def select(source: Source, start: float | None, end: float | None, sampling: Sampling) -> Selection:
+    """By frame number where the frames keep to the average rate. Elsewhere, what is on screen at even intervals."""
+    begin = start or 0.0
+    if not 0 <= begin < _LATEST or not (end is None or begin < end < _LATEST):
+        raise InputError(
+            f"{source.path}: {_describe(begin, end)} is not valid. Give a start of 0 or more, and a later end."
+        )
+    entries, length = _scan(source, begin, end)
+    if length is not None and (begin >= length or (end or 0) > length + MAX_OVERRUN):
+        raise InputError(
+            f"{source.path} is {length:.2f} s long, so {_describe(begin, end)} lies outside it. "
+            "Check that the times are in seconds from the start of this file."
+        )
+    rate = source.rate
+    shown = sorted(entry.timestamp for entry in entries if entry.shown)
+    total = max(round(length * rate), 1) if length is not None else math.floor((end or 0) * rate) + 1
+    frames = window(start, end, rate, total)
+    count = frame_count(len(frames), rate, sampling.fps, sampling.max_frames)
+    if numbered := _numbered(source, shown, frames):
+        numbers = positions(frames, count)
+        moments = [number / rate for number in numbers]
+        timestamps = [numbered[number - frames[0]] for number in numbers]
+    else:
+        moments = [max(point / rate, begin) for point in spread(frames, count)]
+        # The margin is for rounding: a frame that begins at the very moment is on screen.
+        begins = [source.seconds(timestamp) - 1e-6 for timestamp in shown]
+        timestamps = [shown[max(bisect_right(begins, moment) - 1, 0)] for moment in moments]
+    return Selection(
+        entries,
+        timestamps,
+        times=[max(moment - begin, 0.0) for moment in moments],
+        rate=count / len(frames) * rate,
+        capped=count < frame_count(len(frames), rate, sampling.fps),
+    )
+
+
+def _describe(start: float, end: float | None) -> str:
+    return f"the window from {start:g} s to " + ("the end" if end is None else f"{end:g} s")
+
+
+def _numbered(source: Source, shown: list[int], frames: range) -> list[int] | None:
+    """The timestamps of `frames`, if each has exactly one within half a frame of where the average rate puts it."""
+    numbered = [(round(source.seconds(timestamp) * source.rate), timestamp) for timestamp in shown]
+    inside = [(number, timestamp) for number, timestamp in numbered if number in frames]
+    if len(inside) == len(frames) and all(number == due for (number, _), due in zip(inside, frames, strict=True)):
+        return [timestamp for _, timestamp in inside]
+    return None
+
+
+def _scan(source: Source, start: float, end: float | None) -> tuple[list[Entry], float | None]:
+    """The packets that cover the window and, if they are the last, the video's length in seconds."""
+    margin = 1 / source.rate
+    first = source.origin + math.floor(max(start - margin, 0) / source.tick)
+    last = math.inf if end is None else source.origin + (end + margin) / source.tick
+    entries = []
+    for packet in source.packets_from(first):
+        timestamp, decoded_at = packet.pts, packet.dts
+        if timestamp is None or packet.is_corrupt:
+            raise source.damaged("a frame is incomplete")
+        entries.append(Entry(timestamp, packet.duration or 0, packet.is_keyframe, not packet.is_discard))
+        # No frame is shown before it is decoded, so none after this one is in the window.
+        if decoded_at is not None and decoded_at > last and entries[-1].shown:
+            return entries, None
+    final = max((entry for entry in entries if entry.shown), default=None)
+    if final is None:
+        raise source.damaged("no frame can be read")
+    length = source.seconds(final.timestamp) + (final.duration * source.tick or margin)
+    _check_complete(source, final)
+    return entries, length
+
+
+def _check_complete(source: Source, final: Entry) -> None:
+    """Matroska has no list of its frames. A cut shows only in that no stream lasts as long as the header says."""
+    container = source.container
+    if "matroska" not in container.format.name or not container.duration:
+        return
+    reached = (final.timestamp + final.duration) * source.tick
+    container.seek(final.timestamp, stream=source.stream)
+    for packet in container.demux():
+        if packet.pts is not None:
+            reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+    if reached < container.duration / 1e6 - max(2 / source.rate, 0.1):
+        raise source.truncated()
