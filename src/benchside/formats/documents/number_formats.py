@@ -80,7 +80,7 @@ def _number(value: Decimal, tokens: list[str]) -> tuple[str, bool]:
         digits = before.zfill(whole.count("0")) + (after and f".{after}") if rounded or "0" in pattern else ""
         exact = rounded == scaled and not thousands
     replaced = {pattern: digits, power: f"E{exponent:+0{len(power) - 1}}" if power else ""}
-    return "".join(replaced.get(token) or _literal(token) for token in tokens).strip(), exact
+    return "".join(replaced.get(token, _literal(token)) for token in tokens).strip(), exact
 
 
 def _date(number: float, tokens: list[str], from_1904: bool) -> tuple[str, str]:

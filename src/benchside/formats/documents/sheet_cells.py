@@ -128,7 +128,8 @@ class Rows:
     def _formula(self, formula: Element, address: str) -> str:
         code, kind, group = f"={formula.text or ''}", formula.get("t"), formula.get("si", "")
         if kind == "array":
-            return f"{{{code}}} [array over {formula.get('ref', address)}]"
+            area = ":".join(dict.fromkeys(formula.get("ref", address).split(":")))
+            return f"{{{code}}} [array over {area}]"
         if kind == "dataTable":
             return f"=TABLE({formula.get('r1', '')},{formula.get('r2', '')}) [over {formula.get('ref', address)}]"
         if kind != "shared":

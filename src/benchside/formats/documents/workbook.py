@@ -81,7 +81,7 @@ def _comments(package: Package, part: str, name: str, people: dict[str | None, s
     notes = package.first(part, "comments")
     authors = {str(index): author.text for index, author in enumerate(notes.iterfind("authors/author"))}
     for note in sorted(notes.iterfind("commentList/comment"), key=lambda note: _position(note.get("ref", ""))):
-        cell, author = note.get("ref", ""), authors.get(note.get("authorId", "")) or "unknown"
+        cell, author = note.get("ref", ""), (authors.get(note.get("authorId", "")) or "").strip() or "unknown"
         # Excel repeats each thread as a note, for its older versions.
         if not (cell in threaded and author.startswith("tc=")):
             text = rich_text(note.find("text"))[1]
@@ -111,7 +111,10 @@ def _rules(sheet: Element, name: str, styles: CellStyles, draft: Draft) -> None:
 
 
 def _formulas(rule: Element) -> str:
-    return join(", ", ("".join(part.itertext()) for part in rule if part.tag.startswith("formula") or part.tag == "f"))
+    # LibreOffice stores a second operand, 0, where there is none.
+    two = rule.get("type") not in ("list", "custom") and rule.get("operator", "between").lower().endswith("between")
+    tags = ("f", "formula", "formula1", "formula2" if two else "")
+    return join(", ", ("".join(part.itertext()) for part in rule if part.tag in tags))
 
 
 def _margin_code(match: re.Match[str]) -> str:
