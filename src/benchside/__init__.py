@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from benchside.core.agents import AgentSpec
     from benchside.core.errors import BenchsideError
     from benchside.core.settings import ModelSpec, Price, RequestLimits
+    from benchside.core.video import VideoSpec
     from benchside.pipeline.loading import load_run
     from benchside.pipeline.regrading import regrade
     from benchside.pipeline.running import run
@@ -23,6 +24,7 @@ __all__ = [
     "ModelSpec",
     "Price",
     "RequestLimits",
+    "VideoSpec",
     "__version__",
     "load_run",
     "regrade",
@@ -36,6 +38,7 @@ _HOMES = {
     "ModelSpec": "core.settings",
     "Price": "core.settings",
     "RequestLimits": "core.settings",
+    "VideoSpec": "core.video",
     "load_run": "pipeline.loading",
     "regrade": "pipeline.regrading",
     "run": "pipeline.running",

@@ -6,7 +6,22 @@ import sys
 
 import click
 
-from benchside.cli import audit, demo, doctor, env, fetch, freeze, listing, metric, regrade, review, run, score, serve
+from benchside.cli import (
+    audit,
+    demo,
+    doctor,
+    env,
+    export,
+    fetch,
+    freeze,
+    listing,
+    metric,
+    regrade,
+    review,
+    run,
+    score,
+    serve,
+)
 from benchside.cli.output import EXIT_BAD_INPUT, EXIT_INTERRUPTED
 from benchside.core.errors import BenchsideError
 from benchside.core.messages import printable
@@ -17,7 +32,22 @@ from benchside.core.version import __version__
     "benchside",
     commands=[
         module.command
-        for module in (audit, demo, doctor, env, fetch, freeze, listing, metric, regrade, review, run, score, serve)
+        for module in (
+            audit,
+            demo,
+            doctor,
+            env,
+            export,
+            fetch,
+            freeze,
+            listing,
+            metric,
+            regrade,
+            review,
+            run,
+            score,
+            serve,
+        )
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True},
 )
@@ -29,13 +59,13 @@ def app() -> None:
     """
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     # A scheduler's SIGTERM at the wall-time limit gets the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Most objects here live until exit, and at the default of 700 the collector keeps walking over them.
     gc.set_threshold(50_000)
     try:
-        app.main(prog_name="benchside", standalone_mode=False)
+        app.main(arguments, prog_name="benchside", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         sys.exit(EXIT_BAD_INPUT)

@@ -11,6 +11,7 @@ from click import Choice, Context, Parameter, option
 from benchside.core.agents import SANDBOXES, AgentSpec
 from benchside.core.errors import InputError
 from benchside.core.settings import ModelSpec, Price, RequestLimits
+from benchside.core.video import INPUTS, VideoSpec
 
 Command = Callable[..., None]
 
@@ -55,6 +56,40 @@ def judge(*, only_model: bool) -> Callable[[Command], Command]:
         return bundled
 
     return decorate
+
+
+def route(command: Command) -> Command:
+    """Gives the command `options`: the settings for suites that can be built from their data in several ways."""
+
+    @option("--route", metavar="auto|manifest|clips|loader", help="Where a video suite's items come from.")
+    @option("--view", metavar="all|ego|third|multi", help="Which of a clip table's camera views to use.")
+    @wraps(command)
+    def bundled(route: str | None, view: str | None, **rest: Any) -> None:
+        command(options={"route": route, "view": view}, **rest)
+
+    return bundled
+
+
+def video(command: Command) -> Command:
+    """Gives the command `video: VideoSpec | None`."""
+
+    @option("--video-input", "input", type=Choice(INPUTS), help="Separate frames, or the model's own video input.")
+    @option("--fps", type=float, help="Frames for each second of a window. Default: 2.")
+    @option("--max-frames", type=int, help="For one request. Default: 32, or 768 for Qwen's video input.")
+    @option("--max-side", type=int, help="A frame's longest side, in pixels. Default: 640.")
+    @wraps(command)
+    def bundled(**rest: Any) -> None:
+        given = {field.name: value for field in fields(VideoSpec) if (value := rest.pop(field.name)) is not None}
+        command(video=VideoSpec(**given) if given else None, **rest)
+
+    return bundled
+
+
+def devices(context: Context, parameter: Parameter, text: str | None) -> list[int]:
+    words = [word.strip() for word in (text or "").split(",") if word.strip()]
+    if not all(word.isdecimal() for word in words) or len(set(words)) < len(words):
+        raise InputError(f'--gpus takes different device numbers, such as 0,1; not "{text}".')
+    return list(map(int, words))
 
 
 def sandbox(command: Command) -> Command:

@@ -25,6 +25,11 @@ from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
 @options.data
 @option("--prompts", metavar="PATH", help="Your own templates, or the benchmark's own prompt script.")
 @option("--instruction", metavar="brief|detailed", help="The request alone, or with a protocol. Default: brief.")
+@options.route
+@option(
+    "--field", "fields", multiple=True, metavar="OURS=THEIRS", callback=options.pairs, help="Name a manifest's key."
+)
+@option("--video-root", metavar="DIR", help="Where the videos are, if not beside the data.")
 @option("--only", multiple=True, metavar="ID,...", help="Just these items.")
 @option("--limit", type=int, help="A seeded sample of each suite, across classes.")
 @option("--repeats", type=int, help="Trials of each item. Default: 3 for image analysis, else 1.")
@@ -42,6 +47,9 @@ from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
     callback=options.price,
     help="Dollars per million tokens, for the model and for a judge with no other price.",
 )
+@option("--adapter", metavar="ID|DIR", help="A PEFT LoRA for an hf/ model on video.")
+@option("--gpus", metavar="0,1,...", callback=options.devices, help="A worker on each, for an hf/ model on video.")
+@options.video
 @option("--agent", "name", metavar="AGENT", help=f"{', '.join(AGENTS)} or command:CMD. Default: builtin.")
 @option("--time-limit", type=float, help=f"Seconds a trial. Default: {AgentSpec.time_limit}.")
 @option("--turn-limit", type=int, help=f"Model calls a trial. Default: {AgentSpec.turn_limit}.")
@@ -61,8 +69,9 @@ def command(
     """
     from benchside.pipeline.running import run
 
-    settings = {name: rest.pop(name) for name in ("base_url", "price", *GENERATION_SETTINGS)}
+    settings = {name: rest.pop(name) for name in ("base_url", "price", "adapter", "gpus", *GENERATION_SETTINGS)}
     spec = ModelSpec(model, args={name: options.json_or_text(text) for name, text in model_arg.items()}, **settings)
+    rest["options"]["fields"] = rest.pop("fields")
     agent_settings = rest.pop("agent_settings")
     agent = AgentSpec(**agent_settings) if agent_settings else None
     judge = judge and _with_model_defaults(judge, spec)

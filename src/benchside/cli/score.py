@@ -14,6 +14,7 @@ from benchside.cli.output import finish, keep_stdout_clear
 @argument("file")
 @option("--out", metavar="RUN", help="Keep the result as a run folder.")
 @options.data
+@options.route
 @option(
     "--field",
     "fields",

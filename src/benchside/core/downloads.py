@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -62,6 +63,18 @@ def connections() -> "httpx.Client":
     import httpx
 
     return httpx.Client(follow_redirects=True, timeout=30)
+
+
+def remote_size(client: "httpx.Client", urls: Sequence[str]) -> int | None:
+    """The size that the first server with the file states."""
+    import httpx
+
+    for url in urls:
+        with suppress(httpx.HTTPError, httpx.InvalidURL, KeyError, ValueError):
+            return int(
+                client.head(url, headers={"Accept-Encoding": "identity"}).raise_for_status().headers["Content-Length"]
+            )
+    return None
 
 
 def download(client: "httpx.Client", file: RemoteFile, folder: Path, urls: Sequence[str]) -> None:

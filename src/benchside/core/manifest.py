@@ -8,6 +8,7 @@ from typing import Any
 from benchside.core.agents import AgentRecord
 from benchside.core.settings import GENERATION_SETTINGS, ModelRecord
 from benchside.core.version import __version__
+from benchside.core.video import VideoSpec
 
 FORMAT = 1
 
@@ -36,6 +37,7 @@ class Manifest:
     suites: Mapping[str, SuiteRecord]
     judge: ModelRecord | None = None
     agent: AgentRecord | None = None
+    video: VideoSpec | None = None
     answers: str | None = None
     only: Sequence[str] | None = None
     limit: int | None = None
@@ -51,6 +53,7 @@ class Manifest:
             "model": ModelRecord.from_json(stored["model"]),
             "judge": stored["judge"] and ModelRecord.from_json(stored["judge"]),
             "agent": stored["agent"] and AgentRecord(**stored["agent"]),
+            "video": stored.get("video") and VideoSpec(**stored["video"]),
             "suites": {name: SuiteRecord(**suite) for name, suite in stored["suites"].items()},
         }
         return cls(**{**stored, **parts})
@@ -76,6 +79,8 @@ class Manifest:
             "--model": self.model.name,
             **{f"--{name.replace('_', '-')}": self.model.settings.get(name) for name in GENERATION_SETTINGS},
             "--model-arg": dict(self.model.args) or None,
+            "--adapter": self.model.adapter,
+            "the video input": self.video and self.video.label,
             "the choice of suites": sorted(self.suites),
             "--only": self.only and sorted(self.only),
             "--limit": self.limit,
@@ -91,7 +96,7 @@ class Manifest:
             identity["--mount"] = list(self.agent.mounts) or None
             identity["--weights"] = self.agent.weights
         for name, suite in self.suites.items():
-            identity |= {f"--{option.replace('_', '-')}": value for option, value in suite.options.items()}
+            identity |= {f"--{option.removesuffix('s')} for {name}": value for option, value in suite.options.items()}
             identity[f"--data for {name}"] = suite.data_version
             identity[f"--prompts for {name}"] = suite.prompt_version
         return identity

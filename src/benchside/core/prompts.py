@@ -30,11 +30,20 @@ class Frames:
     rate: float
 
 
-# In a sequence, the last part is the question. Providers are asked to cache the parts before it.
-Prompt = str | Sequence[str | Picture]
+@dataclass(frozen=True)
+class Movie:
+    """An MP4 file."""
+
+    content: bytes
 
 
-def prompt_digest(prompt: Prompt) -> str:
+Part = str | Picture | Frames | Movie
+# In a sequence, the last part is the question. If text comes just before it, providers are asked to cache up to there.
+Prompt = str | Sequence[Part]
+JudgePrompt = str | Sequence[str | Picture]
+
+
+def prompt_digest(prompt: JudgePrompt) -> str:
     if isinstance(prompt, str):
         return digest(prompt)
     return digest(" ".join(digest(part) if isinstance(part, str) else part.identity for part in prompt))

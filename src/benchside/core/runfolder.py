@@ -204,7 +204,8 @@ class RunFolder:
     def attempts(self) -> dict[TrialId, Attempt]:
         def read(row: dict[str, Any]) -> Attempt:
             usage, episode = Usage(**row["usage"]), row["episode"] and Episode(**row["episode"])
-            return Attempt(row["response"], Stop(row["stop_reason"]), usage, row["seconds"], row["supplied"], episode)
+            rest = row["seconds"], row["supplied"], episode
+            return Attempt(row["response"], Stop(row["stop_reason"]), usage, *rest, clips=row.get("clips") or ())
 
         return dict(_by_trial(self._attempts, read))
 

@@ -1,7 +1,7 @@
 """How to reach a model, and how hard to press it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,7 +32,8 @@ class Price:
 class ModelSpec:
     """A model or judge under Inspect's name for it. Settings left as `None` take the provider's default.
 
-    `args` go to Inspect's provider, as `-M` does in Inspect.
+    `args` go to Inspect's provider, as `-M` does in Inspect. `adapter` (a PEFT LoRA) and `gpus` (a worker for each) are
+    for an `hf/` model on video.
     """
 
     name: str
@@ -45,8 +46,14 @@ class ModelSpec:
     reasoning_effort: str | None = None
     price: Price | None = None
     args: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    adapter: str | None = None
+    gpus: Sequence[int] = ()
 
     def __post_init__(self) -> None:
+        if (self.adapter or self.gpus) and self.provider != "hf":
+            raise InputError(
+                f"--adapter and --gpus are for a model on this machine, named hf/ORG/NAME; not {self.name}."
+            )
         check_at_least("--max-tokens", self.max_tokens, 1)
         check_at_least("--temperature", self.temperature, 0)
         check_at_least("--top-p", self.top_p, 0)
@@ -67,8 +74,7 @@ class ModelSpec:
     @property
     def label(self) -> str:
         """The name with the settings that shape replies. Two judges are the same if their labels are."""
-        settings = ", ".join(f"{name}={value}" for name, value in self.generation.items())
-        return f"{self.name} ({settings})" if settings else self.name
+        return _label(self.name, self.adapter, self.generation)
 
     @property
     def secrets(self) -> list[str]:
@@ -77,7 +83,8 @@ class ModelSpec:
 
     def record(self) -> "ModelRecord":
         args = {name: _recordable(name, value) for name, value in self.args.items()}
-        return ModelRecord(self.name, self.generation, args, self.base_url and public_url(self.base_url), self.price)
+        url = self.base_url and public_url(self.base_url)
+        return ModelRecord(self.name, self.generation, args, url, self.price, self.adapter)
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,7 @@ class ModelRecord:
     args: Mapping[str, Any] = field(default_factory=dict)
     base_url: str | None = None
     price: Price | None = None
+    adapter: str | None = None
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "ModelRecord":
@@ -96,7 +104,7 @@ class ModelRecord:
 
     @property
     def label(self) -> str:
-        return ModelSpec(self.name, **self.settings).label
+        return _label(self.name, self.adapter, self.settings)
 
 
 @dataclass(frozen=True)
@@ -121,6 +129,11 @@ class RequestLimits:
 
 def as_spec(model: str | ModelSpec) -> ModelSpec:
     return ModelSpec(model) if isinstance(model, str) else model
+
+
+def _label(name: str, adapter: str | None, settings: Mapping[str, Any]) -> str:
+    listed = ", ".join(f"{setting}={value}" for setting, value in settings.items())
+    return name + f" + {adapter}" * bool(adapter) + f" ({listed})" * bool(listed)
 
 
 def _secrets_in(value: Any, *, hidden: bool) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, Protocol, Self
 
 from benchside.core.downloads import RemoteFile
 from benchside.core.findings import Finding
-from benchside.core.prompts import Picture, Prompt
+from benchside.core.prompts import JudgePrompt, Picture
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Key, Trial
 
 
@@ -19,7 +19,7 @@ class JudgeError(Exception):
 
 
 class Judge(Protocol):
-    def __call__(self, prompt: Prompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
+    def __call__(self, prompt: JudgePrompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
         """The judge's reply, or `JudgeError`.
 
         A stored reply to the same prompt and pass is returned without a new call if `usable` accepts it.

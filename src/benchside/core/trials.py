@@ -158,7 +158,7 @@ class Kept:
 class Attempt:
     """What came back. `supplied` holds what arrived with an answer made elsewhere, such as a judge's verdict.
 
-    `kept` is not stored. It is set when a suite that grades files is given the attempt.
+    `kept` is not stored. It is set when a suite that grades files is given the attempt. `clips` says how each was sent.
     """
 
     response: str | None
@@ -168,6 +168,7 @@ class Attempt:
     supplied: Mapping[str, Any] = field(default_factory=dict)
     episode: Episode | None = None
     kept: Kept | None = None
+    clips: Sequence[Mapping[str, Any]] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from benchside.core.prompts import Prompt
+from benchside.core.prompts import JudgePrompt
 from benchside.core.suite import Judge, JudgeError
 
 VERDICTS = ("pass", "fail", "unknown")
@@ -40,7 +40,7 @@ def read_verdict(reply: str) -> Verdict | None:
     return found[-1] if len({entry.verdict for entry in found}) == 1 else None
 
 
-def ask_verdict(judge: Judge, prompt: Prompt, *, pass_number: int = 0) -> Verdict:
+def ask_verdict(judge: Judge, prompt: JudgePrompt, *, pass_number: int = 0) -> Verdict:
     """The judge's verdict, or `JudgeError` if it gave none."""
     reply = judge(prompt, usable=lambda text: read_verdict(text) is not None, pass_number=pass_number)
     if (found := read_verdict(reply)) is None:

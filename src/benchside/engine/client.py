@@ -61,7 +61,7 @@ class RequestError(Exception):
 class Client:
     """Once `halted`, it starts no request. Those in flight are paid for, so they finish.
 
-    `proven` says that these settings got answers in an earlier command.
+    `proven` says that these settings got answers in an earlier command. `vision` says that it will be shown pictures.
     """
 
     def __init__(
@@ -73,6 +73,7 @@ class Client:
         on_failure: Callable[[TrialId, Failure], None],
         seed: int | None = None,
         proven: bool = False,
+        vision: bool = False,
     ) -> None:
         self.spec = spec
         self.connections = providers.connections(spec, limits)
@@ -83,7 +84,7 @@ class Client:
         self._limits = limits
         self.budget = budget
         self._on_failure = on_failure
-        self.model = providers.open_model(spec, limits, seed=seed)
+        self.model = providers.open_model(spec, limits, seed=seed, vision=vision)
         self._price = pricer(spec)
         self._in_process = providers.is_in_process(spec)
         self._started = self._answered = self._reached = False

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
-from benchside.core.errors import EndpointError, InputError
-from benchside.core.prompts import Picture, Prompt, prompt_digest
+from benchside.core.errors import EndpointError
+from benchside.core.prompts import JudgePrompt, Picture, prompt_digest
 from benchside.core.runfolder import Judgment, RunFolder
 from benchside.core.settings import ModelSpec
 from benchside.core.suite import Judge, JudgeError, Suite
@@ -29,18 +29,11 @@ _SQUARE = (
 logger = logging.getLogger(__name__)
 
 
-def require_sight(spec: ModelSpec, suite: Suite[Any]) -> None:
-    if suite.judge_sees_images and providers.is_in_process(spec):
-        raise InputError(
-            f"The judge of {suite.name} is shown images, and Inspect passes none to {spec.name}. Start "
-            "`transformers serve` or vLLM, and name the model as openai-api/local/NAME with --judge-base-url."
-        )
-
-
 class ModelJudge:
     """It connects on the first call that has no stored reply, so grading from stored replies needs no key."""
 
-    def __init__(self, spec: ModelSpec, engine: Engine, folder: RunFolder) -> None:
+    def __init__(self, spec: ModelSpec, engine: Engine, folder: RunFolder, *, vision: bool) -> None:
+        self._vision = vision
         self.label = spec.label
         self._spec = spec
         self._engine = engine
@@ -57,15 +50,15 @@ class ModelJudge:
     def has_replies(self) -> bool:
         return bool(self._stored)
 
-    def check(self, suite: Suite[Any]) -> None:
+    def check(self, suite: str) -> None:
         """Raise `EndpointError` now, for a few tokens, if the key or name is wrong. A passing fault is let by."""
         square = Picture("image/png", base64.b64decode(_SQUARE), "square")
-        prompt: Prompt = (square, CHECK_PROMPT) if suite.judge_sees_images else CHECK_PROMPT
+        prompt: JudgePrompt = (square, CHECK_PROMPT) if self._vision else CHECK_PROMPT
         if providers.is_in_process(self._spec):
             self._connect()
             return
         try:
-            self._engine.loop.call(self._ask(TrialId(suite.name, CHECK_ID, 0), prompt, 0, check=True))
+            self._engine.loop.call(self._ask(TrialId(suite, CHECK_ID, 0), prompt, 0, check=True))
         except JudgeError as error:
             logger.warning("The judge %s did not answer a first request (%s). Going on.", self._spec.name, error)
 
@@ -92,13 +85,13 @@ class ModelJudge:
                 raise
 
     def for_trial(self, trial: TrialId) -> Judge:
-        def judge(prompt: Prompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
+        def judge(prompt: JudgePrompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
             return self._engine.loop.call(self._recall_or_ask(trial, prompt, usable, pass_number))
 
         return judge
 
     async def _recall_or_ask(
-        self, trial: TrialId, prompt: Prompt, usable: Callable[[str], bool], pass_number: int
+        self, trial: TrialId, prompt: JudgePrompt, usable: Callable[[str], bool], pass_number: int
     ) -> str:
         key = (prompt_digest(prompt), pass_number)
         # Two repeats that gave the same answer ask the same thing at the same moment.
@@ -107,7 +100,7 @@ class ModelJudge:
                 self._stored[key] = await self._ask(trial, prompt, pass_number)
             return self._stored[key]
 
-    async def _ask(self, trial: TrialId, prompt: Prompt, pass_number: int, *, check: bool = False) -> str:
+    async def _ask(self, trial: TrialId, prompt: JudgePrompt, pass_number: int, *, check: bool = False) -> str:
         client = self._connect()
         try:
             reply = await client.ask(trial, prompt, check=check)
@@ -121,5 +114,5 @@ class ModelJudge:
         return text
 
     def _connect(self) -> Client:
-        self._client = self._client or self._engine.connect(self._spec, "judge")
+        self._client = self._client or self._engine.connect(self._spec, "judge", vision=self._vision)
         return self._client

@@ -6,11 +6,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from benchside.core import extras
 from benchside.core.errors import EndpointError
-from benchside.core.prompts import Prompt
+from benchside.core.prompts import Movie, Picture, Prompt
 from benchside.core.secrets import redact
 from benchside.core.settings import ModelSpec, RequestLimits
 
@@ -28,13 +29,25 @@ def is_in_process(spec: ModelSpec) -> bool:
 
 
 def connections(spec: ModelSpec, limits: RequestLimits) -> int:
-    return limits.max_connections or (LOCAL_BATCH if is_in_process(spec) else CONNECTIONS)
+    if is_in_process(spec):
+        return (limits.max_connections or LOCAL_BATCH) * max(1, len(spec.gpus))
+    return limits.max_connections or CONNECTIONS
 
 
-def open_model(spec: ModelSpec, limits: RequestLimits, *, seed: int | None = None) -> "Model":
-    """Makes no request to a hosted model."""
+def local_name(spec: ModelSpec) -> str:
+    """The hub id or folder of an `hf/` model."""
+    return str(spec.args.get("model_path") or spec.name.removeprefix("hf/"))
+
+
+def open_model(spec: ModelSpec, limits: RequestLimits, *, seed: int | None = None, vision: bool = False) -> "Model":
+    """Makes no request to a hosted model. With `vision`, it will be shown pictures or video."""
     if is_in_process(spec):
         extras.require("local", f"Running {spec.name} on this machine")
+        if vision:
+            from benchside.engine.local import open_vision
+
+            own = replace(spec, args={name: value for name, value in spec.args.items() if name != "model_path"})
+            return open_vision(local_name(spec), own, limits.max_connections or LOCAL_BATCH, seed)
     with _no_garbage_collection():
         from inspect_ai.model import GenerateConfig, get_model
 
@@ -70,6 +83,8 @@ async def generate(model: "Model", prompt: Prompt) -> "ModelOutput":
     """
     from inspect_ai.model import ChatMessageUser
 
+    if answer := getattr(model.api, "answer", None):  # our own provider, whose prompts Inspect's types cannot hold
+        return output_of(await answer(prompt))
     message = ChatMessageUser(content=_encodable(prompt) if isinstance(prompt, str) else _content(prompt))
     return output_of(await model.api.generate([message], [], "none", model.config.model_copy()))
 
@@ -80,14 +95,21 @@ def _encodable(text: str) -> str:
 
 
 def _content(parts: Prompt) -> "list[Content]":
-    from inspect_ai.model import ContentImage, ContentText
+    from inspect_ai.model import ContentImage, ContentText, ContentVideo
 
-    return [
-        ContentText(text=_encodable(part), cache_breakpoint=number == len(parts) - 1 or None)
-        if isinstance(part, str)
-        else ContentImage(image=f"data:{part.mime_type};base64,{base64.b64encode(part.content).decode()}")
-        for number, part in enumerate(parts, 1)
-    ]
+    def data(mime_type: str, content: bytes) -> str:
+        return f"data:{mime_type};base64,{base64.b64encode(content).decode()}"
+
+    content: list[Content] = []
+    for number, part in enumerate(parts, 1):
+        if isinstance(part, str):
+            content.append(ContentText(text=_encodable(part), cache_breakpoint=number == len(parts) - 1 or None))
+        elif isinstance(part, Picture):
+            content.append(ContentImage(image=data(part.mime_type, part.content)))
+        else:
+            assert isinstance(part, Movie), "decoded frames are only for a model in this process"
+            content.append(ContentVideo(video=data("video/mp4", part.content), format="mp4"))
+    return content
 
 
 def output_of(result: "ModelOutput | tuple[ModelOutput | Exception, Any]") -> "ModelOutput":

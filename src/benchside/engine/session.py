@@ -2,9 +2,13 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Callable, Iterable
 from typing import Self
 
+from benchside.core.errors import InputError
+from benchside.core.messages import printable
+from benchside.core.prompts import Prompt
 from benchside.core.runfolder import Failure, Role
 from benchside.core.settings import ModelSpec, RequestLimits
 from benchside.core.trials import Attempt, TrialId
@@ -40,19 +44,42 @@ class Engine:
     def retries(self) -> int:
         return sum(client.retries for client in self._clients)
 
-    def connect(self, spec: ModelSpec, role: Role, *, seed: int | None = None, proven: bool = False) -> Client:
-        self._clients.append(Client(spec, role, self.limits, self.budget, self._on_failure, seed, proven))
+    def connect(
+        self, spec: ModelSpec, role: Role, *, seed: int | None = None, proven: bool = False, vision: bool = False
+    ) -> Client:
+        self._clients.append(Client(spec, role, self.limits, self.budget, self._on_failure, seed, proven, vision))
         return self._clients[-1]
 
     def ask_all(
         self,
         client: Client,
-        questions: Iterable[tuple[TrialId, str]],
+        questions: Iterable[tuple[TrialId, str | Callable[[], Prompt]]],
         on_result: Callable[[TrialId, Attempt | RequestError], None],
+        *,
+        ahead: int = 0,
     ) -> None:
-        """Hand each reply to `on_result` as it arrives, one at a time. If that raises, everything stops."""
+        """Hand each reply to `on_result` as it arrives, one at a time. If that raises, everything stops.
+
+        A prompt that is slow to make is given as a function, which runs on a thread while up to `ahead` such prompts
+        wait for a connection. If it raises `InputError`, that one trial fails.
+        """
         queue = iter(questions)
         unasked = False
+        making, asking = asyncio.Semaphore(os.cpu_count() or 1), asyncio.Semaphore(client.connections)
+
+        async def ask(trial: TrialId, prompt: str | Callable[[], Prompt]) -> Attempt:
+            try:
+                if isinstance(prompt, str):
+                    made: Prompt = prompt
+                else:
+                    async with making:
+                        made = await asyncio.to_thread(prompt)
+            except InputError as error:
+                self._on_failure(trial, Failure("model", str(error)))
+                logger.warning("%s: %s", trial.id, printable(str(error)))
+                raise RequestError(str(error)) from None
+            async with asking:
+                return await client.ask(trial, made)
 
         async def worker() -> None:
             nonlocal unasked
@@ -62,7 +89,7 @@ class Engine:
                     return
                 result: Attempt | RequestError
                 try:
-                    result = await client.ask(trial, prompt)
+                    result = await ask(trial, prompt)
                 except RequestError as error:
                     result = error
                 on_result(trial, result)
@@ -70,7 +97,7 @@ class Engine:
         async def work() -> None:
             try:
                 async with asyncio.TaskGroup() as group:
-                    for _ in range(client.connections):
+                    for _ in range(client.connections + ahead):
                         group.create_task(worker())
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None

@@ -13,7 +13,7 @@ from openreward.environments import Environment, ImageBlock, Server, Split, Text
 
 from benchside.core.agents import AgentSpec
 from benchside.core.errors import BenchsideError, InputError
-from benchside.core.prompts import Prompt
+from benchside.core.prompts import JudgePrompt
 from benchside.core.settings import ModelSpec, RequestLimits
 from benchside.core.suite import AgentSuite, Dataset, JudgeError
 from benchside.core.trials import Attempt, Case, Grade, Kept, Stop, Trial, TrialId
@@ -145,7 +145,7 @@ class Session(Environment):
     def _grade(self, attempt: Attempt) -> Grade:
         spec, trial = self._judge(), TrialId(self.offer.suite.name, self._case.item.id, 0)
 
-        def judge(prompt: Prompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
+        def judge(prompt: JudgePrompt, *, usable: Callable[[str], bool], pass_number: int = 0) -> str:
             assert spec
             try:
                 with Engine(RequestLimits()) as engine:

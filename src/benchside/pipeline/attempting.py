@@ -2,18 +2,23 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchside.core.agents import AgentSpec
 from benchside.core.errors import SandboxError
 from benchside.core.folders import copy_files
+from benchside.core.prompts import Prompt
 from benchside.core.runfolder import Failure
 from benchside.core.settings import ModelSpec
 from benchside.core.suite import AgentSuite
-from benchside.core.trials import Attempt, Case, TrialId
+from benchside.core.trials import Attempt, Case, Item, TrialId
 from benchside.engine import baselines
+from benchside.engine.viewing import Viewer
 from benchside.pipeline.assigning import Assignment
 from benchside.pipeline.fetching import input_folders
 from benchside.pipeline.job import Job
@@ -92,21 +97,38 @@ def _at_once(spec: AgentSpec, connections: int = MOST_SANDBOXES) -> int:
 
 
 def attempt_model(
-    job: Job, spec: ModelSpec, pending: Pending, seed: int, bench: "Bench | None", plans: Mapping[TrialId, "Plan"]
+    job: Job,
+    spec: ModelSpec,
+    pending: Pending,
+    seed: int,
+    bench: "Bench | None",
+    plans: Mapping[TrialId, "Plan"],
+    video_roots: Mapping[str, Path],
 ) -> None:
     """Trials with a plan go to the agent, and the rest to the model alone."""
+    video = job.folder.manifest().video
+    sent: dict[TrialId, Sequence[Mapping[str, Any]]] = {}
+
+    def with_clips(trial: TrialId, item: Item) -> Prompt:
+        assert video
+        prompt, sent[trial] = Viewer(video, spec).show(item, video_roots[trial.suite], job.folder.kept(trial).files)
+        return prompt
+
     total = sum(len(entry.repeats) for entries in job.plan.values() for entry in entries)
     done = total - len(pending)
     # A resumed local model must not replay the random numbers that gave the earlier repeats.
-    client = job.engine.connect(spec, "model", seed=(seed + done) % 2**32, proven=done > 0)
+    client = job.engine.connect(spec, "model", seed=(seed + done) % 2**32, proven=done > 0, vision=bool(video))
     with job.progress("Asking", total, done, paid=True) as progress:
 
         def save(trial: TrialId, result: Attempt | Exception | None) -> None:
+            clips = sent.pop(trial, None)
             if isinstance(result, Attempt):
-                job.folder.add_attempt(trial, result)
+                job.folder.add_attempt(trial, replace(result, clips=clips) if clips else result)
             progress.advance(failed=not isinstance(result, Attempt))
 
-        job.engine.ask_all(client, ((t, case.item.prompt) for t, case in pending.items() if t not in plans), save)
+        items = ((trial, case.item) for trial, case in pending.items() if trial not in plans)
+        questions = ((trial, partial(with_clips, trial, item) if item.clips else item.prompt) for trial, item in items)
+        job.engine.ask_all(client, questions, save, ahead=client.connections if video else 0)
         if bench and plans and not client.halted:
             from benchside.engine.agents.episodes import Episodes
 

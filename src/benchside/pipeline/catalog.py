@@ -3,7 +3,7 @@
 import difflib
 import logging
 import pkgutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -60,6 +60,15 @@ def find_suites(names: str | Path | Iterable[str], data: str | Path | None = Non
     if not suites:
         raise InputError("No suite was named. `benchside list` shows them.")
     return suites
+
+
+def with_options(suites: Mapping[str, Suite[Any]], options: Mapping[str, Any]) -> dict[str, Suite[Any]]:
+    """Each suite with those of the settings that it takes. One that is `None` or empty was not given."""
+    given = {name: value for name, value in options.items() if value}
+    for name in given:
+        if not any(name in suite.options for suite in suites.values()):
+            raise InputError(f"{', '.join(suites)} takes no --{name.removesuffix('s')}. Leave it out.")
+    return {name: suite.with_options(given) for name, suite in suites.items()}
 
 
 def stored_suites(names: Iterable[str]) -> dict[str, Suite[Any]]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from benchside.core import extras
 from benchside.core.cache import data_dir, offline, user_path
@@ -31,25 +32,35 @@ def fetch(benchmark: Benchmark, files: Sequence[RemoteFile], mirror: str | None 
     needed = [file for file in files if not is_intact(file, folder)]
     if not needed:
         return folder
-    mirror = (mirror or os.environ.get("BENCHSIDE_MIRROR") or "").rstrip("/")
-    if mirror and not mirror.lower().startswith(("http://", "https://")):
-        raise InputError("A mirror is a URL that starts with http:// or https://. For a folder, use --data.")
-    if offline() and not mirror:
-        raise InputError(
-            f"{needed[0].name} is not in {folder}, and BENCHSIDE_OFFLINE is set. Name a local copy with --data, or "
-            f"run `benchside fetch {benchmark.name}` where there is a network."
-        )
+    roots = _mirror_roots(benchmark, needed[0], mirror)
     size = f"{sum(file.size or 0 for file in needed) / 1e6:.1f} MB"
     if any(file.size is None for file in needed):
         size = f"{len(needed)} files ({benchmark.unpinned_size})"
     logger.warning("Fetching %s of %s into %s.\nLicence: %s.", size, benchmark.name, folder, benchmark.licence)
     with connections() as client:
-        if mirror:
-            download_from_mirror(client, needed, folder, [f"{mirror}/{benchmark.name}", mirror])
+        if roots:
+            download_from_mirror(client, needed, folder, roots)
         else:
             for file in needed:
                 download(client, file, folder, [file.url])
     return folder
+
+
+def sources(benchmark: Benchmark, file: RemoteFile, mirror: str | None) -> list[str]:
+    return [f"{root}/{quote(file.name)}" for root in _mirror_roots(benchmark, file, mirror)] or [file.url]
+
+
+def _mirror_roots(benchmark: Benchmark, needed: RemoteFile, mirror: str | None) -> list[str]:
+    """None means the public source."""
+    mirror = (mirror or os.environ.get("BENCHSIDE_MIRROR") or "").rstrip("/")
+    if mirror and not mirror.lower().startswith(("http://", "https://")):
+        raise InputError("A mirror is a URL that starts with http:// or https://. For a folder, use --data.")
+    if offline() and not mirror:
+        raise InputError(
+            f"{needed.name} is not in {data_dir(benchmark.name)}, and BENCHSIDE_OFFLINE is set. Name a local copy with "
+            f"--data, or run `benchside fetch {benchmark.name}` where there is a network."
+        )
+    return [f"{mirror}/{benchmark.name}", mirror] if mirror else []
 
 
 def load_dataset(suite: Suite[Any], data: str | Path | None, prompts: str | Path | None, seed: int) -> Dataset[Any]:

@@ -94,14 +94,12 @@ class Job:
             raise InputError(f"{spec.name} cannot be a judge. Name a model.")
         if self.limits.max_cost is not None:
             require_price(spec, "--judge-price")
-        from benchside.engine.judging import ModelJudge, require_sight
+        from benchside.engine.judging import ModelJudge
 
-        hardest = max(judged, key=lambda suite: suite.judge_sees_images)
-        require_sight(spec, hardest)
         self.models["judge"] = spec
-        judge = ModelJudge(spec, self.engine, self.folder)
+        judge = ModelJudge(spec, self.engine, self.folder, vision=any(suite.judge_sees_images for suite in judged))
         if check or (self.other_judge(spec) and not judge.has_replies):
-            judge.check(hardest)
+            judge.check(judged[0].name)
         self.folder.write_manifest(replace(manifest, judge=spec.record()))
         self.judge = judge
 

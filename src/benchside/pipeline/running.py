@@ -11,9 +11,11 @@ from benchside.core.manifest import Manifest, SuiteRecord
 from benchside.core.runfolder import Planned
 from benchside.core.settings import ModelSpec, RequestLimits, as_spec, check_at_least
 from benchside.core.suite import Dataset, Suite
+from benchside.core.video import VideoSpec
 from benchside.engine import baselines
 from benchside.engine.costs import require_price
-from benchside.pipeline import selection
+from benchside.engine.viewing import settle
+from benchside.pipeline import clips, selection
 from benchside.pipeline.assigning import assign
 from benchside.pipeline.attempting import (
     attempt_baseline,
@@ -22,7 +24,7 @@ from benchside.pipeline.attempting import (
     pending_trials,
     sandbox_plans,
 )
-from benchside.pipeline.catalog import find_suites
+from benchside.pipeline.catalog import find_suites, with_options
 from benchside.pipeline.fetching import completed, load_dataset
 from benchside.pipeline.grading import grade_run
 from benchside.pipeline.job import open_job
@@ -40,7 +42,10 @@ def run(
     agent: str | AgentSpec | None = None,
     data: str | Path | None = None,
     prompts: str | Path | None = None,
+    options: Mapping[str, Any] | None = None,
     instruction: str | None = None,
+    video: VideoSpec | None = None,
+    video_root: str | Path | None = None,
     only: str | Iterable[str] | None = None,
     limit: int | None = None,
     repeats: int | None = None,
@@ -51,7 +56,8 @@ def run(
     """Put the suites to a model and return the content of `out/summary.json`. The same call again resumes.
 
     `agent` works on the suites whose items come with data; it defaults to the built-in one. `repeats` defaults to
-    each suite's own number. `instruction` is `brief` or `detailed`, for suites that have both.
+    each suite's own number. `instruction` is `brief` or `detailed`, for suites that have both. `options` are
+    the other settings that only some suites take, such as `route`, `fields` and `view`.
 
     Raises `BenchsideError` for bad input, or a model or judge that cannot be used. Trials that failed do not raise:
     the summary's `complete` is then false.
@@ -64,7 +70,7 @@ def run(
     if limits and limits.max_cost is not None and not is_baseline:
         require_price(spec, "--price")
 
-    chosen = _with_options(find_suites(suites, data), {"instruction": instruction})
+    chosen = with_options(find_suites(suites, data), {"instruction": instruction, **(options or {})})
     datasets = {name: load_dataset(suite, data, prompts, seed) for name, suite in chosen.items()}
     cases = {name: dataset.cases for name, dataset in datasets.items()}
     if ids:
@@ -77,7 +83,13 @@ def run(
     repeats = max(counts.values()) if len(set(counts.values())) == 1 else None
 
     work = assign(spec, agent, chosen, datasets, cases, out)
-    manifest = Manifest(spec.record(), records, agent=work.record, only=ids, limit=limit, repeats=repeats, seed=seed)
+    watched = [name for name, some in cases.items() if any(case.item.clips for case in some)]
+    if not watched and (video or video_root or spec.adapter or spec.gpus):
+        raise InputError(f"{', '.join(cases)} has no video. Leave out --adapter, --gpus and the options for video.")
+    video = settle(video or VideoSpec(), spec) if watched and not is_baseline else None
+    manifest = Manifest(
+        spec.record(), records, agent=work.record, video=video, only=ids, limit=limit, repeats=repeats, seed=seed
+    )
     plan = {name: [Planned(case, range(counts[name])) for case in work.as_met(name, cases[name])] for name in cases}
     with open_job(out, {name: chosen[name] for name in cases}, limits, progress) as job:
         job.models["model"] = spec
@@ -100,17 +112,11 @@ def run(
             attempt_solutions(job, work, pending, plans)
             attempt_baseline(job, spec.name, {t: case for t, case in pending.items() if t not in plans}, seed)
         elif pending:
-            attempt_model(job, spec, pending, seed, work.bench, plans)
+            left = {name: [case for trial, case in pending.items() if trial.suite == name] for name in watched}
+            roots = {name: clips.video_root(chosen[name], datasets[name], left[name], video_root) for name in watched}
+            attempt_model(job, spec, pending, seed, work.bench, plans, roots)
         grade_run(job, again=False)
         return job.summarise()
-
-
-def _with_options(suites: Mapping[str, Suite[Any]], options: Mapping[str, Any]) -> dict[str, Suite[Any]]:
-    given = {name: value for name, value in options.items() if value is not None}
-    for name in given:
-        if not any(name in suite.options for suite in suites.values()):
-            raise InputError(f"{', '.join(suites)} takes no --{name.replace('_', '-')}. Leave it out.")
-    return {name: suite.with_options(given) for name, suite in suites.items()}
 
 
 def _record(suite: Suite[Any], dataset: Dataset[Any], items: int) -> SuiteRecord:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from benchside.core.cache import cache_dir, user_path
 from benchside.core.errors import InputError
@@ -13,7 +14,7 @@ from benchside.core.manifest import Manifest, SuiteRecord
 from benchside.core.prompts import digest
 from benchside.core.settings import ModelRecord, ModelSpec, RequestLimits, as_spec
 from benchside.pipeline.answers import read_answers
-from benchside.pipeline.catalog import find_suites
+from benchside.pipeline.catalog import find_suites, with_options
 from benchside.pipeline.deliveries import place_files, read_deliveries
 from benchside.pipeline.fetching import load_dataset
 from benchside.pipeline.grading import grade_run
@@ -31,6 +32,7 @@ def score(
     data: str | Path | None = None,
     judge: str | ModelSpec | None = None,
     fields: Mapping[str, str] | None = None,
+    options: Mapping[str, Any] | None = None,
     name: str | None = None,
     seed: int = 0,
     sandbox: str = "auto",
@@ -45,7 +47,7 @@ def score(
     name. `seed` gives the order of options that the answers' letters refer to.
     With `out`, the result is kept as a run folder.
     """
-    suites = find_suites(suite, data)
+    suites = with_options(find_suites(suite, data), options or {})
     if len(suites) > 1:
         raise InputError(f"A file holds answers to one suite. Name one of {', '.join(suites)}.")
     (chosen,) = suites.values()
@@ -63,7 +65,7 @@ def score(
     content = digest(to_json([list(answers.attempts.items()), [entry.case.key for entry in answers.plan]]))
     data_version = dataset.data_version if dataset else "in the answers file"
     available = len(dataset.cases) if dataset else None
-    record = SuiteRecord(chosen.version, data_version, None, len(answers.plan), available, notes)
+    record = SuiteRecord(chosen.version, data_version, None, len(answers.plan), available, notes, dict(chosen.options))
     manifest = Manifest(ModelRecord(name or path.stem), {chosen.name: record}, answers=f"sha256:{content}", seed=seed)
 
     paid = chosen.uses_judge and bool(judge or default_judge([chosen]))

@@ -11,6 +11,7 @@ from benchside.core.manifest import FORMAT, Manifest
 from benchside.core.runfolder import Planned, Role, RunFolder
 from benchside.core.suite import AgentSuite, Suite
 from benchside.core.trials import FREE, Attempt, Estimate, Grade, Outcome, Stop, Trial, TrialId, Usage
+from benchside.core.video import VideoSpec
 from benchside.engine import baselines
 
 Interval = dict[str, float | None]
@@ -28,6 +29,7 @@ class SuiteSummary(TypedDict):
     breakdown: dict[str, dict[str, dict[str, Any]]]
     usage: dict[str, float | None]
     judge_usage: NotRequired[dict[str, float | None]]
+    video: NotRequired[dict[str, Any]]
     episodes: NotRequired[dict[str, Any]]
     flags: NotRequired[dict[str, list[str]]]
     notes: list[str]
@@ -109,6 +111,9 @@ def summarise(folder: RunFolder, suites: Mapping[str, Suite[Any]], plan: Mapping
         summary["notes"] = [*_run_notes(name, manifest, stops), *summary["notes"]]
         if manifest.agent and isinstance(suite, AgentSuite):
             summary["notes"] += _agent_notes(manifest.agent)
+        if manifest.video and any(entry.case.item.clips for entry in plan[name]):
+            summary["video"] = as_mapping(manifest.video)
+            summary["notes"].append(_video_note(manifest.video, [attempts[t] for t in by_id if t in attempts]))
         if episodes := _episodes([attempts[trial] for trial in by_id if trial in attempts]):
             summary["episodes"] = episodes
         if flags := _flags(plan[name]):
@@ -212,6 +217,12 @@ def _agent_notes(agent: AgentRecord) -> list[str]:
     if agent.sandbox == "none":
         return ["No sandbox: the agent could reach the network and this machine's files, the keys included."]
     return [f"The agent could reach {', '.join(agent.allow_hosts)}."] if agent.allow_hosts else []
+
+
+def _video_note(video: VideoSpec, attempts: Sequence[Attempt]) -> str:
+    capped = sum(any(clip.get("capped") for clip in attempt.clips) for attempt in attempts)
+    thinned = f" In {capped} trials that limit spread fewer frames over the whole window." if capped else ""
+    return f"Video went in as {video.label}.{thinned}"
 
 
 def _episodes(attempts: Sequence[Attempt]) -> dict[str, Any] | None:

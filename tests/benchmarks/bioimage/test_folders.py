@@ -38,7 +38,7 @@ def test_the_agent_gets_the_protocol_when_asked_and_never_the_truth(task, imagin
     assert "a.tif" in seen and "Read-only" in seen and "count.csv" not in seen and "truth" not in seen
     assert "Threshold at fifty" in server.requests[0].conversation
     assert (outcome(summary), only_suite(summary)["counts"]["unparsed"]) == (0, 1)
-    with pytest.raises(BenchsideError, match="--instruction was detailed and is now brief"):
+    with pytest.raises(BenchsideError, match="--instruction for bioimage/squares was detailed and is now brief"):
         run(task, model=MODEL, out=out, repeats=1)
 
 

@@ -79,11 +79,9 @@ def test_a_failed_call_is_no_fail_and_only_it_is_asked_again(judged, server, fai
     assert len(server.requests) == hits + 1
 
 
-def test_a_judge_that_takes_no_images_stops_the_run_before_the_agent_is_paid(judged, server, task, out):
+def test_a_judge_that_takes_no_images_stops_the_run_before_the_agent_is_paid(judged, server):
     with pytest.raises(BenchsideError, match="cannot be used"):
         judged(lambda request: Http(400, "images are not supported") if images_in(request) else "ok")
-    with pytest.raises(BenchsideError, match="is shown images"):
-        run(task, model=MODEL, judge="hf/any/model", repeats=1, out=out)
     assert server.hits("model") == 0
 
 

@@ -38,13 +38,14 @@ async def solve(box: Toolbox, submitted: list[str], state: AgentState) -> None:
         schema = plain_schema(tool)
         return ToolDef(execute, tool.name, schema.pop("description"), ToolParams.model_validate(schema), max_output=0)
 
+    tools: list[type[Tool]] = [*WORK_TOOLS, Records] if box.views else [*WORK_TOOLS]
     submit = define(SubmitAnswer)
     # A model that sends the number itself has answered all the same.
     submit.parameters.properties["answer"].type = None
     submit.parameters.properties["answer"].anyOf = [JSONSchema(type="string"), JSONSchema(type="number")]
     agent = react(
         prompt=AgentPrompt(INSTRUCTIONS, handoff_prompt=None, assistant_prompt=None, submit_prompt=None),
-        tools=[define(tool) for tool in ((*WORK_TOOLS, Records) if box.views else WORK_TOOLS)],
+        tools=[define(tool) for tool in tools],
         submit=AgentSubmit(name=SubmitAnswer.name, tool=submit, answer_only=True, keep_in_messages=True),
         on_continue=NUDGE,
     )
