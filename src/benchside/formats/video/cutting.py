@@ -45,9 +45,9 @@ def cut_clip(path: Path, start: float | None, end: float | None, *, max_side: in
 
 
 def write_video(path: Path, frames: Iterable[Pixels], rate: float | Fraction, codec: str = "libx264") -> None:
-    """An MP4 of RGB frames, all of one even width and height. With one build of PyAV, the same frames give the same bytes.
+    """An MP4 of RGB frames, all of one even width and height. `codec` is "libx264" or "mpeg4".
 
-    `codec` is "libx264" or "mpeg4".
+    With one build of PyAV, the same frames give the same bytes.
     """
     if codec not in _CODEC_OPTIONS or not 0 < rate < math.inf:
         raise InputError(f"{path}: cannot write {codec} at {rate} a second. Use libx264 or mpeg4, and a rate above 0.")

@@ -27,7 +27,7 @@ class Decoded:
 
 
 def read_frames(path: Path, start: float | None, end: float | None, sampling: Sampling) -> Decoded:
-    """Upright RGB frames from `start` to `end`, in seconds from the video's first frame. `None` is its own start or end.
+    """Upright RGB frames from `start` to `end`, in seconds from the video's first frame. `None` is its start or end.
 
     Raises `InputError` for a file that is unreadable or over 8192 pixels a side, a window that starts outside the
     video or ends over 1 s after it, and frames that come to over 4 GiB. Calls from several threads run side by side.

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from av.video.frame import VideoFrame
+from av.video.frame import PictureType, VideoFrame
 
-from benchside.formats.video.source import MAX_SIDE, Source
+from benchside.formats.video.source import PIXEL_LIMIT, Source
 from benchside.formats.video.timeline import Entry, Selection
 
 # In HEVC, a frame marked as no reference can still be one for a higher temporal layer.
@@ -18,7 +18,7 @@ _MAX_THREADS = 4
 class _Run:
     """Packets to decode without a break: from a keyframe, as far as the entry numbered `last`."""
 
-    keyframe: int
+    keyframe: Entry
     last: int
     wanted: list[int]
 
@@ -26,21 +26,25 @@ class _Run:
 def chosen_frames(source: Source, selection: Selection) -> Iterator[VideoFrame]:
     """Each of the selection's frames once, in order. A frame that is missing or damaged raises `InputError`."""
     decoder = source.stream.codec_context
-    decoder.options = {"max_pixels": str(MAX_SIDE**2)}
+    decoder.options = dict(PIXEL_LIMIT)
     decoder.thread_type = "AUTO"
     decoder.thread_count = min(os.cpu_count() or 1, _MAX_THREADS)
-    for run in _runs(selection.entries, sorted(set(selection.timestamps))):
-        pending = run.wanted[::-1]
-        # With gradual refresh, the frames just after a keyframe are whole only if decoding began at the one before.
-        for keyframe in (run.keyframe, run.keyframe - 1):
-            for frame in _decode(source, keyframe, set(pending)):
-                if pending and frame.pts == pending[-1]:
-                    pending.pop()
-                    yield frame
-            if not pending:
-                break
-        else:
-            raise source.damaged(f"the frame at {source.seconds(pending[-1]):.2f} s cannot be decoded")
+    pending = sorted(set(selection.timestamps), reverse=True)
+
+    def take(frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
+        for frame in frames:
+            if pending and frame.pts == pending[-1]:
+                pending.pop()
+                yield frame
+
+    for run in _runs(selection.entries, pending[::-1]):
+        yield from take(_decode_run(source, run))
+        if pending and pending[-1] in run.wanted:
+            # The keyframe was no true starting point. The start of the file always is.
+            yield from take(_decode(source, source.origin, set(pending)))
+            break
+    if pending:
+        raise source.damaged(f"the frame at {source.seconds(pending[-1]):.2f} s cannot be decoded")
 
 
 def _runs(entries: list[Entry], wanted: list[int]) -> list[_Run]:
@@ -55,8 +59,17 @@ def _runs(entries: list[Entry], wanted: list[int]) -> list[_Run]:
             runs[-1].last = max(runs[-1].last, last)
             runs[-1].wanted.append(timestamp)
         else:
-            runs.append(_Run(entries[first].timestamp, last, [timestamp]))
+            runs.append(_Run(entries[first], last, [timestamp]))
     return runs
+
+
+def _decode_run(source: Source, run: _Run) -> Iterator[VideoFrame]:
+    """Nothing, if the keyframe only begins a gradual refresh: the frames after it can be wrong and yet not marked."""
+    trusted = not run.keyframe.shown
+    for frame in _decode(source, run.keyframe.timestamp, set(run.wanted)):
+        trusted = trusted or (frame.pts == run.keyframe.timestamp and frame.pict_type == PictureType.I)
+        if trusted:
+            yield frame
 
 
 def _decode(source: Source, keyframe: int, wanted: set[int]) -> Iterator[VideoFrame]:

@@ -16,8 +16,7 @@ from benchside.core.errors import InputError
 MAX_SIDE = 8192
 # These two demuxers open no further file. A playlist or a concat list, whatever its name, is refused unread.
 _ONE_FILE = {"format_whitelist": "mov,matroska", "protocol_whitelist": "file", "enable_drefs": "0"}
-# Left alone, opening decodes several frames to learn what the header already says.
-_PROBE = {"skip_frame": "all", "max_pixels": str(MAX_SIDE**2)}
+PIXEL_LIMIT = {"max_pixels": str(MAX_SIDE**2)}
 _CONVERT = "Convert it to H.264 in MP4."
 
 
@@ -77,11 +76,13 @@ class Source:
 @contextmanager
 def open_video(path: Path) -> Iterator[Source]:
     """An MP4, MOV, Matroska or WebM file. FFmpeg's errors within the block become `InputError`."""
-    _check_file(path)
+    head = _head(path)
+    # Left alone, opening decodes frames to learn what an MP4's index already says. Matroska needs that for its start.
+    probe = PIXEL_LIMIT | ({"skip_frame": "all"} if _is_mp4(head) else {})
     try:
-        container = av.open(f"file:{path}", options=_PROBE, container_options=_ONE_FILE, metadata_errors="replace")
+        container = av.open(f"file:{path}", options=probe, container_options=_ONE_FILE, metadata_errors="replace")
     except av.FFmpegError:
-        raise InputError(f"{path} {_why_unreadable(path)}") from None
+        raise InputError(f"{path} {_why_unreadable(head)}") from None
     with container:
         try:
             yield Source(path, container)
@@ -89,28 +90,33 @@ def open_video(path: Path) -> Iterator[Source]:
             raise InputError(f"{path} is damaged: {error.strerror}. Download or copy it again.") from None
 
 
-def _check_file(path: Path) -> None:
+def _head(path: Path) -> bytes:
+    head = None
     try:
-        status = path.stat()
-        if stat.S_ISREG(status.st_mode):
-            path.open("rb").close()
+        # Opening a pipe would wait for ever.
+        if stat.S_ISREG(path.stat().st_mode):
+            with path.open("rb") as file:
+                head = file.read(32)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path, or download the video.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from None
     except ValueError:
         raise InputError(f"{str(path)!r} has a character that no file name can have. Correct the path.") from None
-    if not stat.S_ISREG(status.st_mode):
+    if head is None:
         raise InputError(f"{path} is not a regular file. Give the path of a video.")
-    if not status.st_size:
+    if not head:
         raise InputError(f"{path} is empty. Download or copy it again.")
+    return head
 
 
-def _why_unreadable(path: Path) -> str:
-    with path.open("rb") as file:
-        head = file.read(32)
+def _is_mp4(head: bytes) -> bool:
+    return head[4:8] == b"ftyp"
+
+
+def _why_unreadable(head: bytes) -> str:
     if head.startswith(b"version https://git-lfs"):
         return "is a Git LFS pointer, not the video itself. Run `git lfs pull`, or download the video."
-    if head[4:8] == b"ftyp" or head.startswith(b"\x1a\x45\xdf\xa3"):
+    if _is_mp4(head) or head.startswith(b"\x1a\x45\xdf\xa3"):
         return "is truncated or damaged: its index cannot be read. Download or copy it again."
     return f"is not an MP4, MOV, Matroska or WebM video. {_CONVERT}"

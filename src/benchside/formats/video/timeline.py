@@ -3,6 +3,8 @@
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from benchside.core.errors import InputError
@@ -12,6 +14,10 @@ from benchside.formats.video.source import Source
 # Annotations round their times, so a window may end this many seconds after the video does.
 MAX_OVERRUN = 1.0
 _LATEST = 10**8
+# In frames. A phone's clock wavers by less, and a dropped frame shifts the rest by more.
+_MAX_DRIFT = 0.9
+# H.264 and HEVC hold back at most this many frames, so after more than that past a window, none is inside it.
+_MAX_REORDERING = 16
 
 
 class Entry(NamedTuple):
@@ -58,9 +64,15 @@ def select(source: Source, start: float | None, end: float | None, sampling: Sam
         timestamps = [numbered[number - frames[0]] for number in numbers]
     else:
         moments = [max(point / rate, begin) for point in spread(frames, count)]
-        # The margin is for rounding: a frame that begins at the very moment is on screen.
-        begins = [source.seconds(timestamp) - 1e-6 for timestamp in shown]
+        # A frame that begins at the very moment is on screen, though Matroska rounds its time to a millisecond.
+        begins = [source.seconds(timestamp) - 0.0005 for timestamp in shown]
         timestamps = [shown[max(bisect_right(begins, moment) - 1, 0)] for moment in moments]
+    for one, other in pairwise(shown):
+        if one == other and timestamps[0] <= one <= timestamps[-1]:
+            raise InputError(
+                f"{source.path} has two frames at {source.seconds(one):.2f} s, as happens where pieces were joined "
+                "without re-encoding. Re-encode it."
+            )
     return Selection(
         entries,
         timestamps,
@@ -75,12 +87,12 @@ def _describe(start: float, end: float | None) -> str:
 
 
 def _numbered(source: Source, shown: list[int], frames: range) -> list[int] | None:
-    """The timestamps of `frames`, if each has exactly one within half a frame of where the average rate puts it."""
-    numbered = [(round(source.seconds(timestamp) * source.rate), timestamp) for timestamp in shown]
-    inside = [(number, timestamp) for number, timestamp in numbered if number in frames]
-    if len(inside) == len(frames) and all(number == due for (number, _), due in zip(inside, frames, strict=True)):
-        return [timestamp for _, timestamp in inside]
-    return None
+    """The timestamps of `frames`, if each of them is about where the average rate puts it."""
+    offsets = [source.seconds(timestamp) * source.rate - place for place, timestamp in enumerate(shown)]
+    first = 0 if shown[0] == source.origin else round(median(offsets))
+    inside = slice(max(frames.start - first, 0), max(frames.stop - first, 0))
+    steady = len(shown[inside]) == len(frames) and all(abs(offset - first) < _MAX_DRIFT for offset in offsets[inside])
+    return shown[inside] if steady else None
 
 
 def _scan(source: Source, start: float, end: float | None) -> tuple[list[Entry], float | None]:
@@ -89,13 +101,13 @@ def _scan(source: Source, start: float, end: float | None) -> tuple[list[Entry],
     first = source.origin + math.floor(max(start - margin, 0) / source.tick)
     last = math.inf if end is None else source.origin + (end + margin) / source.tick
     entries = []
+    beyond = 0
     for packet in source.packets_from(first):
-        timestamp, decoded_at = packet.pts, packet.dts
-        if timestamp is None or packet.is_corrupt:
+        if packet.pts is None or packet.is_corrupt:
             raise source.damaged("a frame is incomplete")
-        entries.append(Entry(timestamp, packet.duration or 0, packet.is_keyframe, not packet.is_discard))
-        # No frame is shown before it is decoded, so none after this one is in the window.
-        if decoded_at is not None and decoded_at > last and entries[-1].shown:
+        entries.append(Entry(packet.pts, packet.duration or 0, packet.is_keyframe, not packet.is_discard))
+        beyond += packet.pts > last and not packet.is_discard
+        if beyond > _MAX_REORDERING:
             return entries, None
     final = max((entry for entry in entries if entry.shown), default=None)
     if final is None:
