@@ -83,8 +83,12 @@ def tip(volume: int, liquid: str | None = None, level: float = 0) -> Drawing:
 @cache
 def tip_box(volume: int, taken: int = 0) -> Drawing:
     tips = (shape for x in (-19, 0, 19)[taken:] for shape in moved(tip(volume), x, -52))
-    front = box(TIP_COLOURS[volume], -31, -24, 31, 0)
-    return (box(STEEL, -31, -32, 31, 0), *tips, front, label(f"{volume} uL", 0, -12, 12))
+    return (box(STEEL, -31, -32, 31, 0), *tips)
+
+
+@cache
+def tip_box_front(volume: int) -> Drawing:
+    return (box(TIP_COLOURS[volume], -31, -24, 31, 0), label(f"{volume} uL", 0, -12, 12))
 
 
 @cache
@@ -108,7 +112,7 @@ BIN = (
     *moved(tip(1000), 17, -26, 56),
 )
 BIN_FRONT = (box("#ff7a1a", -25, -12, 25, 5, 2), label("WASTE", 0, -3, 11))
-SHAKING = tuple(line(INK, 2, x, -54 + abs(x) / 2, x * 1.1, -30, x, -6 - abs(x) / 2) for x in (-32, -24, 24, 32))
+SHAKING = tuple(line("#fff200", 3, x, -54 + abs(x) / 2, x * 1.1, -30, x, -6 - abs(x) / 2) for x in (-32, -24, 24, 32))
 ICE_BACK = (
     oval("#1d5f8a", 0, -44, 46, 13),
     *(
@@ -131,8 +135,8 @@ def rack(name: str) -> Drawing:
 
 
 @cache
-def puddle(colour: str, half_width: int) -> Drawing:
-    return (oval(colour, 0, 0, half_width, min(5, half_width), None),)
+def puddle(colour: str, half_width: int, half_depth: int = 5) -> Drawing:
+    return (oval(colour, 0, 0, half_width, min(half_depth, half_width), None),)
 
 
 @cache
@@ -174,6 +178,7 @@ def scientist() -> Drawing:
     return (
         box("#f4f5f7", -62, -118, 62, 0, 0, "#a9afb8"),
         polygon("#f4f5f7", -62, -117, -48, -132, 48, -132, 62, -117, edge=None),
+        box("#f4f5f7", 46, -124, 86, 0, 14, "#a9afb8"),
         polygon("#56657a", -16, -132, 16, -132, 0, -100),
         line("#a9afb8", 1, 0, -100, 0, 0),
         oval("#4a3526", 0, -166, 29, 29),

@@ -89,7 +89,9 @@ def _target(bench: _Bench, beat: str) -> Point:
         return bench.places[beat], _BASE - 62
     if beat == "drag":
         return bench.places["free"] - 14, _FRONT - ware.TIP_LENGTH * math.cos(math.radians(20))
-    return bench.places["bin" if beat == "eject" else "free"], _HOVER
+    if beat == "eject":
+        return bench.places["bin"], _BASE - 92
+    return bench.places["free"], _HOVER
 
 
 def _act(bench: _Bench, beat: str, progress: float) -> None:
@@ -99,7 +101,7 @@ def _act(bench: _Bench, beat: str, progress: float) -> None:
         bench.has_tip, bench.taken, bench.liquid = True, 1, None
         bench.nozzle = x, y - 50 * ramp(progress, 0.5, 1)
     elif beat == "force":
-        bench.has_tip, bench.taken, bench.askew = True, 1, 30 * ramp(progress, 0, 0.5)
+        bench.has_tip, bench.taken, bench.askew = True, 1, -30 * ramp(progress, 0, 0.5)
         bench.nozzle = x, y - 14 * abs(math.sin(progress * 3 * math.pi)) - 40 * ramp(progress, 0.6, 1)
     elif beat in _LIQUIDS:
         _draw_up(bench, _LIQUIDS[beat], progress)
@@ -114,18 +116,18 @@ def _act(bench: _Bench, beat: str, progress: float) -> None:
         bench.litter.append((ware.puddle(bench.liquid or ware.CLEAR, half), (x - 20 + half, _FRONT), 0))
     elif beat == "eject":
         bench.has_tip = False
-        bench.litter.append((bench.tip(), (x, y + 12 + 60 * ramp(progress, 0, 0.8)), 0))
+        bench.litter.append((bench.tip(), (x, y + 42 * ramp(progress, 0, 0.6)), 0))
     elif beat == "drop":
         bench.has_tip, fall = False, ramp(progress, -0.2, 0.6)
         if fall == 1:
             bench.litter.append((ware.puddle(bench.liquid or ware.CLEAR, 16), (x + 30, _FRONT + 3), 0))
         bench.litter.append((bench.tip(), (x - 26 * fall, y + (_FRONT - 4 - y) * fall**2), -84 * fall))
     elif beat == "lift" and bench.askew:
-        bench.askew = 30 + 6 * round(math.sin(progress * 2 * math.pi))
+        bench.askew = -30 + 6 * round(math.sin(progress * 2 * math.pi))
         if bench.liquid:
             bench.level = 0.8 - 0.5 * progress
-            bench.litter.append((ware.puddle(bench.liquid, 4), (x - 24, y + 50 + 80 * (2.4 * progress % 1)), 0))
-            bench.litter.append((ware.puddle(bench.liquid, 5 + round(10 * progress)), (x - 24, _FRONT), 0))
+            bench.litter.append((ware.puddle(bench.liquid, 4), (x + 24, y + 50 + 80 * (2.4 * progress % 1)), 0))
+            bench.litter.append((ware.puddle(bench.liquid, 5 + round(10 * progress)), (x + 24, _FRONT), 0))
 
 
 def _draw_up(bench: _Bench, liquid: str, progress: float) -> None:
@@ -133,7 +135,7 @@ def _draw_up(bench: _Bench, liquid: str, progress: float) -> None:
     if bench.askew:
         bench.tilt = -bench.askew
     if bench.liquid not in (None, liquid):
-        bench.litter.append((ware.puddle(bench.liquid or liquid, 7 + round(4 * progress)), (x, y + 44), 0))
+        bench.litter.append((ware.puddle(bench.liquid or liquid, 9 + round(3 * progress), 10), (x, y + 41), 0))
         liquid = ware.PURPLE if progress > 0.6 else bench.liquid or liquid
     bench.liquid, bench.level = liquid, max(bench.level, 0.8 * progress)
 
@@ -157,5 +159,7 @@ def _draw(bench: _Bench, camera: Camera, glove: str) -> Image.Image:
     camera.put(ware.pipette(bench.volume), bench.nozzle, bench.tilt)
     if bench.has_tip:
         camera.put(bench.tip(), bench.nozzle, bench.tilt + bench.askew)
+    for volume in ware.TIP_COLOURS:
+        camera.put(ware.tip_box_front(volume), (places[str(volume)], _BASE))
     camera.put(ware.hand(glove), (grip_x, grip_y))
     return camera.image

@@ -12,7 +12,7 @@ from benchside.benchmarks.lsv.rendering import labware as ware
 from benchside.benchmarks.lsv.rendering.shapes import HEIGHT, WIDTH, Camera, Point, along, ramp
 
 _BASE, _HORIZON, _HOVER = 305, 204, 190
-_BLUE, _RED, _SAMPLE, _DISH, _VORTEXER, _CENTRIFUGE, _ICE = 34, 82, 144, 238, 342, 456, 578
+_BLUE, _RED, _SAMPLE, _DISH, _VORTEXER, _CENTRIFUGE, _ICE = 44, 90, 146, 238, 342, 456, 578
 _REST, _RACKED, _CAP, _LID = (250, 196), (_SAMPLE, _BASE), (112, 340), (300, 344)
 _GRIP = (10, -52)  # the hand's place on a tube, clear of the liquid
 
@@ -47,7 +47,7 @@ def _transfer(bench: _Bench, now: float, source: float, target: Point, liquid: s
     above, inside, over = (source, _HOVER - 58), (source, _BASE - 120), (target[0], _HOVER - 58)
     times = (0, 0.08, 0.14, 0.4, 0.47, 0.56, 0.62, 0.93, 1)
     places = (_REST, above, inside, inside, above, over, target, target, over)
-    bench.hand, bench.pipette = along(now, list(zip(times, places, strict=True))), True
+    bench.hand, bench.pipette = along(now, list(zip(times, places, strict=True))), 0.05 < now < 0.97
     bench.in_tip = liquid if 0.2 < now < 0.85 else None
     return ramp(now, 0.62, 0.9)
 
@@ -151,16 +151,16 @@ def recording_frames(
     for index in range(count):
         time = index / rate
         bench = _bench_at(steps, time)
-        gaze += (bench.hand[0] - gaze) * 0.25
+        gaze += (bench.hand[0] - gaze) * 0.35
         if egocentric:
-            left = min(200, max(8, gaze - 220)) + 7 * math.sin(time * 1.9)
+            left = min(200, max(7, gaze - 240)) + 7 * math.sin(time * 1.9)
             camera = Camera(backdrop, (round(left), round(76 + 6 * math.sin(time * 2.7))))
             shoulder = (bench.hand[0] + 150, 420.0)
         else:
             camera = Camera(backdrop, scale=0.75)
-            body = min(560, 150 + gaze * 0.85)
+            body = min(590, 150 + gaze * 0.9)
             camera.put(ware.scientist(), (body, _HORIZON - 2))
-            shoulder = (body + math.copysign(44, bench.hand[0] + 40 - body), 100.0)
+            shoulder = (body - 44, 100.0)
         yield _draw(bench, camera, look.glove, shoulder)
 
 
@@ -170,7 +170,7 @@ def _bench_at(steps: Sequence[Step], time: float) -> _Bench:
         if time >= start:
             _ACTIONS[text](bench, ramp(time, start, end))
         if time >= end:
-            bench.hand, bench.pipette = _REST, False
+            bench.hand = _REST
     return bench
 
 
