@@ -1,0 +1,215 @@
+"""Reading a reply: as JSON, after a label such as "Answer:", as a bare option, or as prose that settles on one."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from benchside.formats.tables import column_name
+
+ADVANCED, SAME = "ADVANCED", "SAME"
+_LONGEST = 20_000  # characters read, from the end
+_MOST_BRACES = 200
+_DECORATION = re.compile(r"```[a-z]*(?=\s|[{\[])|[`*]|\\(?=_)|\\(?:boxed|text)(?=\{)")
+_EDGES = " \t\r\n\"'“”‘’()[]{}#>_.!"
+_LABEL = re.compile(
+    r"\b(?:answer|verdict|conclusion|(?:closest|best|selected|chosen) (?:option|match))(?:\s+is\b\s*:?|\s*[:=])\s*",
+    re.I,
+)
+_CLAUSE = re.compile(r"[.,;:!?\n]|\b(?:so|but|therefore|thus|hence|because)\b", re.I)
+_DENIED = re.compile(r"\b(?:not|no|never|neither|nor|without|rather than|instead of|rules? out)\b|n['’]t\b", re.I)
+_DENIED_AFTER = re.compile(
+    r"\s+(?:(?:is|was|does|did|would)(?:n['’]t| not)|(?:is|was|can be) (?:ruled out|wrong|incorrect|unlikely))\b", re.I
+)
+_DOUBTED = re.compile(r"\b(?:whether|if|either|cannot|can['’]t|unable|unsure|unclear|not sure)\b", re.I)
+_BULLET = re.compile(r"\W*(?:\d+[.):]\s+)?\W*")
+_GENERAL_KEYS = "(?:final_?)?answer|prediction|result|response|output"
+_ID = r"[^\W_]+(?:[._][^\W_]+)*"
+
+Mention = tuple[str, int, int]
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """`keys` are patterns for JSON keys, best first. `bare` reads a text that is only an answer."""
+
+    keys: Sequence[str]
+    bare: Callable[[str], str | None]
+    mentions: Callable[[str], Iterable[Mention]]
+
+    def read(self, reply: str | None) -> str | None:
+        text = (reply or "").rpartition("</think>")[2].partition("<think>")[0]
+        text = re.split(r"(?i)</answer>", re.split(r"(?i)<answer>", text)[-1])[0]
+        text = _DECORATION.sub("", text[-_LONGEST:]).strip()
+        if labels := list(_LABEL.finditer(text)):
+            stated = text[labels[-1].end() :]
+            line, _, rest = stated.partition("\n")
+            if (said := self._plain(line)) and not any(self._opening(more) for more in rest.splitlines()):
+                return said
+            if self._values(stated) or any(self.mentions(line)):
+                text = stated
+        return self._plain(text)
+
+    def _plain(self, text: str) -> str | None:
+        if values := self._values(text):
+            return _only(map(self._value, values))
+        return self._words(text)
+
+    def _values(self, text: str) -> list[Any]:
+        """What each JSON object gives under the best key that it has."""
+        values = []
+        for found in json_objects(text):
+            inner = [pair for value in found.values() if isinstance(value, dict) for pair in value.items()]
+            pairs = [(column_name(key), v) for key, v in (*found.items(), *inner) if not isinstance(v, dict)]
+            best = ([value for key, value in pairs if re.fullmatch(pattern, key)] for pattern in self.keys)
+            values += next(filter(None, best), [])
+        return values
+
+    def _value(self, value: Any) -> str | None:
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        return self._words(str(value)) if isinstance(value, str | int | float) else None
+
+    def _words(self, text: str) -> str | None:
+        lines = [line for line in text.splitlines() if line.strip(_EDGES)]
+        if not lines:
+            return None
+        first, last = (self.bare(line.strip(_EDGES)) for line in (lines[0], lines[-1]))
+        opened = {self._opening(line) for line in lines} - {None}
+        if last and opened <= {last}:
+            return last
+        named: list[str | None] = [first] if first else []
+        named += [said for line in lines if (said := self.bare(line.strip(_EDGES)))]
+        affirmed = bool(first)
+        for option, start, end in self.mentions(text):
+            clause = _CLAUSE.split(text[max(0, start - 200) : start])[-1]
+            doubted = _DOUBTED.search(clause) or text[end : end + 1] == "?"
+            if doubted or not (_DENIED.search(clause) or _DENIED_AFTER.match(text, end)):
+                named.append(option)
+                affirmed = affirmed or not doubted
+        return _only(named) if affirmed else None
+
+    def _opening(self, line: str) -> str | None:
+        """The option that the line starts with, as an entry in a list of options would."""
+        rest = _BULLET.sub("", line, count=1)
+        return self.bare(line.strip(_EDGES)) or next((name for name, at, _ in self.mentions(rest) if at == 0), None)
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """The outermost JSON objects in the text."""
+    decoder, position = json.JSONDecoder(), 0
+    for _ in range(_MOST_BRACES):
+        if (position := text.find("{", position)) < 0:
+            return
+        try:
+            found, position = decoder.raw_decode(text, position)
+        except (ValueError, RecursionError):
+            position += 1
+        else:
+            yield found
+
+
+def option(reply: str | None, options: Sequence[str]) -> str | None:
+    """The one pipette option chosen, by name or number. In prose, `CORRECT` counts only in capitals."""
+    names = "|".join(name.replace("_", "[_ -]") for name in options)
+    in_prose = re.compile("|".join(rf"\b{name}\b" if "_" not in name else rf"(?i:\b{name}\b)" for name in options))
+    numbered = re.compile(rf"(?:option\s*)?(?:#?(\d)(?:[.):\s-]+|$))?({names})?", re.I)
+
+    def named(text: str) -> str:
+        return re.sub("[ -]", "_", text.upper())
+
+    def bare(text: str) -> str | None:
+        if not (found := numbered.match(text)):
+            return None
+        rest = text[found.end() :]
+        if rest and not (found[2] and re.match(r"\s*[:.(–—]|\s+-", rest)):
+            return None
+        by_number = [options[int(found[1]) - 1] if 0 < int(found[1]) <= len(options) else None] if found[1] else []
+        return _only([*by_number, *([named(found[2])] if found[2] else []), *(name for name, _, _ in mentions(rest))])
+
+    def mentions(text: str) -> Iterator[Mention]:
+        for found in in_prose.finditer(text):
+            yield named(found[0]), *found.span()
+        for found in re.finditer(r"(?i)\boptions? #?(\d)\b(?:\s*(?:,|/|or|and)\s*(\d)\b)?", text):
+            yield from (
+                (options[int(n) - 1], *found.span()) for n in found.groups() if n and 0 < int(n) <= len(options)
+            )
+        # A number that belongs to another option makes two choices.
+        if (both := numbered.fullmatch(text.strip(_EDGES))) and both[1] and both[2]:
+            yield "".join(options[int(both[1]) - 1 : int(both[1])]), 0, 0
+
+    keys = (
+        f"{_GENERAL_KEYS}|(?:selected_)?option|choice|label|verdict",
+        "class(?:ification)?|category|error(?:_type)?",
+    )
+    said = _Reader(keys, bare, mentions).read(reply)
+    return said if said in options else None
+
+
+def step(reply: str | None, steps: Sequence[str]) -> str | None:
+    """The one step named. Where the protocol's `steps` are not known, any id that starts with a digit is taken."""
+    known = {id.casefold(): id for id in steps}
+
+    def id_of(text: str) -> str | None:
+        for form in (text.casefold(), re.sub(r"^0+(?=\d)|\.0$", "", text.casefold())):
+            if form in known:
+                return known[form]
+        return text if re.fullmatch(r"\d[\w.]*", text) else None
+
+    def bare(text: str) -> str | None:
+        label = r"(?:(?:protocol |visible |current )?step(?:[ _]?id)?|id|on)[\"']?\s*[:=#_]?\s*[\"']?"
+        found = re.fullmatch(rf"(?:{label})?({_ID})(?:[.):]\s+([^\W\d].*))?", text, re.I)
+        if text.casefold() in known or not found:
+            return known.get(text.casefold())
+        return _only([id_of(found[1]), *(id for id, _, _ in mentions(found[2] or ""))])
+
+    def mentions(text: str) -> Iterator[Mention]:
+        label = r"(?<![^\W_])steps?(?:[ _]?id)?(?: is)?[\"']?[ :=#]*[\"']?"
+        more = r"(?:[\"']?\s*(?:,|/|&|-|–|or|and|to|, or|, and)\s*[\"']?\d[\w.]*)*"
+        for found in re.finditer(rf"{label}(?=({_ID}{more}))", text, re.I):
+            ids = [id_of(word) for word in re.findall(_ID, found[1])]
+            yield from ((id, found.start(), found.end(1)) for id in ids if id and ids[0])
+
+    keys = (
+        r"(?:observed|visible|predicted|main|watched|detected|target|new)_?(?:protocol_?)?step(?:_?id)?",
+        rf"(?:protocol_?)?step(?:_?id)?|{_GENERAL_KEYS}",
+        r"on|current_?step(?:_?id)?",
+    )
+    said = _Reader(keys, bare, mentions).read(reply)
+    return said if not steps or said in steps else None
+
+
+def advance(reply: str | None, steps: Sequence[str], current: str | None) -> str | None:
+    """`ADVANCED` or `SAME`: said outright, or else read from whether the step named differs from the current one."""
+    words = dict.fromkeys(("advanced", "advance", "yes", "true"), ADVANCED)
+    words |= dict.fromkeys(("same", "not advanced", "not_advanced", "unchanged", "no change", "no", "false"), SAME)
+
+    def bare(text: str) -> str | None:
+        found = re.fullmatch(rf"(?:advanced?[\"']?\s*[:=]\s*)?({'|'.join(words)})(?:\s*[,.:;–—]\s*(.*))?", text, re.I)
+        if not found:
+            return None
+        rest = found[2] or ""
+        others = [words[rest.lower()]] if rest.lower() in words else [name for name, _, _ in mentions(rest)]
+        return _only([words[found[1].lower()], *others])
+
+    def mentions(text: str) -> Iterator[Mention]:
+        return ((found[0], *found.span()) for found in re.finditer(rf"\b(?:{ADVANCED}|{SAME})\b", text))
+
+    keys = (r"(?:has_|is_|did_|step_|state_)?advance[ds]?", _GENERAL_KEYS)
+    if said := _Reader(keys, bare, mentions).read(reply):
+        return said
+    final = (reply or "").rpartition("</think>")[2]
+    if (
+        current is None
+        or any(mentions(final))
+        or re.search(r"(?i)\b(?:yes|no|true|false)\b\W*$|^\W*(?:yes|no)\b", final)
+    ):
+        return None
+    named = step(reply, steps)
+    return named and (SAME if named == current else ADVANCED)
+
+
+def _only(answers: Iterable[str | None]) -> str | None:
+    distinct = set(answers)
+    return distinct.pop() if len(distinct) == 1 else None

@@ -1,0 +1,1 @@
+"""LabOS LSV's published Python interface, as a front over Benchside."""
