@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from benchside.pipeline.regrading import regrade
     from benchside.pipeline.running import run
     from benchside.pipeline.scoring import score
+    from benchside.reporting.writing import report
 
 __all__ = [
     "AgentSpec",
@@ -28,6 +29,7 @@ __all__ = [
     "__version__",
     "load_run",
     "regrade",
+    "report",
     "run",
     "score",
 ]
@@ -41,6 +43,7 @@ _HOMES = {
     "VideoSpec": "core.video",
     "load_run": "pipeline.loading",
     "regrade": "pipeline.regrading",
+    "report": "reporting.writing",
     "run": "pipeline.running",
     "score": "pipeline.scoring",
 }

@@ -36,7 +36,7 @@ EXTRAS = {
         "tifffile": "tifffile",
     },
     "video": {"av": "av", "numpy": "numpy", "PIL": "pillow", "pyarrow": "pyarrow"},
-    "report": {"jinja2": "jinja2", "matplotlib": "matplotlib", "numpy": "numpy", "PIL": "pillow"},
+    "report": {"jinja2": "jinja2", "matplotlib": "matplotlib", "PIL": "pillow", "scipy": "scipy"},
     "serve": {"openreward": "openreward"},
     "tables": {"pandas": "pandas", "pyarrow": "pyarrow"},
 }

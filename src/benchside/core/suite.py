@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, Protocol, Self
 
 from benchside.core.downloads import RemoteFile
 from benchside.core.findings import Finding
+from benchside.core.manifest import SuiteRecord
 from benchside.core.prompts import JudgePrompt, Picture
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Key, Trial
 
@@ -71,6 +72,8 @@ class Suite(ABC, Generic[Key]):
     size: int
     headline: str
     key_type: type[Key]
+    unit: str = "question"  # what a report calls an item
+    why_published_differs: str = ""  # from the strict scores, in a sentence or two
     breakdown_metrics: Sequence[str] = ()  # the strict metrics that make sense within one tag's value; empty for all
     version: int = 1  # raise it when the same attempt would get another grade
     uses_judge: bool = False
@@ -118,6 +121,18 @@ class Suite(ABC, Generic[Key]):
     def strict(self, trials: Sequence[Trial[Key]]) -> dict[str, Estimate]:
         """Scores over trials that count, possibly none. Any outcome but `scored` is wrong, whatever its details."""
 
+    def stratum(self, case: Case[Key]) -> str | None:
+        """The headline is the plain mean, over strata, of the mean score within each. `None` is outside it."""
+        return ""
+
+    def confidence(self, trial: Trial[Key]) -> float | None:
+        """How sure of its answer the model said it was, from 0 to 1."""
+        return None
+
+    def is_comparable(self, record: SuiteRecord) -> bool:
+        """Whether such a run's `published` figures can be set beside those that others have published."""
+        return False
+
     def published(self, trials: Sequence[Trial[Key]]) -> dict[str, Any]:
         """The benchmark's own figures, over every trial that has a graded attempt."""
         return {}
@@ -149,6 +164,14 @@ class Suite(ABC, Generic[Key]):
     def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
         """The checks that only this suite can make. `inputs` fetches and gives every workspace's inputs, by name."""
         return []
+
+    def choices(self, item: Item) -> Sequence[str]:
+        """Every answer that the item allows, if there are few."""
+        return ()
+
+    def reply_with(self, answer: str) -> str:
+        """A well-formed reply that gives this answer."""
+        return answer
 
     @abstractmethod
     def random_reply(self, item: Item, rng: Random) -> str:
@@ -231,6 +254,7 @@ class Benchmark:
     checks: Callable[[], Iterable[Check]] = tuple
     from_folder: Callable[[Path], Sequence[Suite[Any]]] = lambda folder: ()
     stored: Callable[[str], Suite[Any]] | None = None
+    leaderboards: Path | None = None  # JSON: for each suite, or for the benchmark, tables of published results
     freeze: Callable[[Path, Path], Mapping[str, Any]] | None = None
 
     @property

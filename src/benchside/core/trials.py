@@ -144,7 +144,7 @@ class Episode:
 class Kept:
     """Where a trial's files and transcript are. A suite may write to `products`. `system` names who made them.
 
-    `sandbox` is the back end in which the files may be opened.
+    `sandbox` is the back end in which the files may be opened. `inputs` is known only while the data is at hand.
     """
 
     files: Path
@@ -152,6 +152,7 @@ class Kept:
     products: Path
     system: str = ""
     sandbox: str = "auto"
+    inputs: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,17 +40,19 @@ def grade_run(job: Job, *, again: bool) -> None:
                 if trial in errors:
                     save(trial, not_attempted(f"No answer: {errors[trial]}"))
             elif again or outdated or not (last and last.is_final and is_current(last, suite, manifest)):
-                kept = (
-                    replace(folder.kept(trial), system=manifest.system, sandbox=job.sandbox)
-                    if suite.grades_files
-                    else None
-                )
-                work.append((trial, case, replace(attempts[trial], kept=kept) if kept else attempts[trial]))
+                attempt = attempts[trial]
+                work.append((trial, case, _with_files(job, trial, case, attempt) if suite.grades_files else attempt))
         _grade_suite(job, suite, work, save)
         if outdated:
             record = replace(manifest.suites[suite.name], version=suite.version)
             manifest = replace(manifest, suites={**manifest.suites, suite.name: record})
             folder.write_manifest(manifest)
+
+
+def _with_files(job: Job, trial: TrialId, case: Case[Any], attempt: Attempt) -> Attempt:
+    inputs = job.inputs.get(trial.suite, {}).get(case.item.workspace.inputs) if case.item.workspace else None
+    kept = replace(job.folder.kept(trial), system=job.folder.manifest().system, sandbox=job.sandbox, inputs=inputs)
+    return replace(attempt, kept=kept)
 
 
 def _grade_suite(job: Job, suite: Suite[Any], work: Work, save: Callable[[TrialId, Grade], None]) -> None:

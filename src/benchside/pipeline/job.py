@@ -41,6 +41,7 @@ class Job:
     ) -> None:
         self.folder, self.suites, self.limits = folder, suites, limits
         self.plan: Plan = {}
+        self.inputs: Mapping[str, Mapping[str, Path]] = {}  # by suite, then by name
         self.sandbox = "auto"  # for suites that open an agent's files in one
         self.models: dict[Role, ModelSpec] = {}
         self.judge: ModelJudge | None = None

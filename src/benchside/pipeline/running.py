@@ -93,6 +93,7 @@ def run(
     plan = {name: [Planned(case, range(counts[name])) for case in work.as_met(name, cases[name])] for name in cases}
     with open_job(out, {name: chosen[name] for name in cases}, limits, progress) as job:
         job.models["model"] = spec
+        job.inputs = {name: dataset.inputs for name, dataset in datasets.items()}
         job.sandbox = agent.sandbox if isinstance(agent, AgentSpec) else "auto"
         job.begin(manifest, plan)
         if judge_spec and (other := job.other_judge(judge_spec)):

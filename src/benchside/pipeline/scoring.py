@@ -70,7 +70,7 @@ def score(
 
     paid = chosen.uses_judge and bool(judge or default_judge([chosen]))
     with _destination(out, manifest, paid) as folder, open_job(folder, suites, limits, progress) as job:
-        job.sandbox = sandbox
+        job.sandbox, job.inputs = sandbox, {chosen.name: dataset.inputs if dataset else {}}
         job.begin(manifest, {chosen.name: answers.plan})
         saved = job.folder.attempts()
         for trial, attempt in answers.attempts.items():

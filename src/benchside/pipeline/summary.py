@@ -93,8 +93,14 @@ def billed(folder: RunFolder, attempts: Mapping[TrialId, Attempt]) -> Iterator[t
     yield from ((trial, failure.role, failure.usage) for trial, failure in folder.failures() if failure.usage)
 
 
-def summarise(folder: RunFolder, suites: Mapping[str, Suite[Any]], plan: Mapping[str, Sequence[Planned]]) -> Summary:
-    manifest, attempts, grades = folder.manifest(), folder.attempts(), folder.grades()
+def summarise(
+    folder: RunFolder,
+    suites: Mapping[str, Suite[Any]],
+    plan: Mapping[str, Sequence[Planned]],
+    read: tuple[Mapping[TrialId, Attempt], Mapping[TrialId, Grade]] | None = None,
+) -> Summary:
+    """`read` are the folder's attempts and grades, if the caller has them already."""
+    manifest, (attempts, grades) = folder.manifest(), read or (folder.attempts(), folder.grades())
     spent: dict[tuple[str, Role], Usage] = defaultdict(lambda: FREE)
     for trial, role, usage in billed(folder, attempts):
         spent[trial.suite, role] += usage

@@ -31,6 +31,8 @@ class DeskSuite(AgentSuite[DeskKey]):
     size = 0
     headline = "mean_score"
     key_type = DeskKey
+    unit = "assignment"
+    why_published_differs = "published and strict follow one rule here. strict adds the intervals."
     version = grading.VERSION
     breakdown_metrics = ("mean_score",)
     other_rewards = ("full_pass",)

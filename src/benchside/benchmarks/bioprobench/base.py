@@ -14,6 +14,7 @@ from benchside.benchmarks.bioprobench.prompting import prompter
 from benchside.benchmarks.bioprobench.published import END, START, Mark
 from benchside.core.downloads import file_sha256
 from benchside.core.errors import InputError
+from benchside.core.manifest import SuiteRecord
 from benchside.core.refusals import is_refusal
 from benchside.core.suite import Dataset, Judge, Suite
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
@@ -36,6 +37,10 @@ class ProtocolSuite(Suite[Key]):
 
     task: str  # upstream's name for the suite
     published_metrics: Callable[[Sequence[Mark]], dict[str, Any]]
+    why_published_differs = (
+        "published uses the authors' parsers and formulas, which drop a reply that they cannot read. strict counts it "
+        "as wrong, and parses more carefully."
+    )
     column_aliases = MappingProxyType({"response": ("generated_response",)})
 
     @abstractmethod
@@ -84,6 +89,13 @@ class ProtocolSuite(Suite[Key]):
         if case.key.problem:
             return Grade(Outcome.ERROR, None, f"The ground truth cannot be read: {case.key.problem}.")
         return self.grade_reply(case, attempt, judge)
+
+    def is_comparable(self, record: SuiteRecord) -> bool:
+        whole = record.items == self.size and not record.data_version.startswith(("starter", "other"))
+        return whole and (record.prompt_version or "script").startswith("script")
+
+    def reply_with(self, answer: str) -> str:
+        return tagged(answer)
 
     def published(self, trials: Sequence[Trial[Key]]) -> dict[str, Any]:
         return self.published_metrics([trial.grade.details.get("published") for trial in trials])

@@ -82,6 +82,20 @@ class Err(ProtocolSuite[ErrKey]):
         )
         return [note] if count else []
 
+    def stratum(self, case: Case[ErrKey]) -> str | None:
+        return str(bool(case.key.is_correct))
+
+    def confusion(self, trials: Sequence[Trial[ErrKey]]) -> dict[str, dict[str, dict[str, int]]]:
+        matrix = {truth: dict.fromkeys(("sound", "faulty", "no answer"), 0) for truth in ("sound", "faulty")}
+        for trial in trials:
+            truth, other = ("sound", "faulty") if trial.case.key.is_correct else ("faulty", "sound")
+            said = "no answer" if trial.grade.outcome is not Outcome.SCORED else truth if trial.grade.score else other
+            matrix[truth][said] += 1
+        return {"verdict": matrix}
+
+    def choices(self, item: Item) -> Sequence[str]:
+        return ("True", "False")
+
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(rng.random() < 0.5)
 

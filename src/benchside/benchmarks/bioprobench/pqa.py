@@ -55,6 +55,15 @@ class Pqa(ProtocolSuite[PqaKey]):
         note = f"Answers with no readable confidence: {unrated}. They count for accuracy, and take the worst brier, 1."
         return [note] if unrated else []
 
+    def confidence(self, trial: Trial[PqaKey]) -> float | None:
+        return trial.grade.details.get("confidence") if trial.grade.outcome is Outcome.SCORED else None
+
+    def choices(self, item: Item) -> Sequence[str]:
+        return item.options
+
+    def reply_with(self, answer: str) -> str:
+        return tagged(f"{answer} & 50")
+
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(f"{rng.choice(item.options)} & {100 // len(item.options)}")
 

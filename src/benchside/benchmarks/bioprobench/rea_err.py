@@ -8,6 +8,7 @@ from benchside.benchmarks.bioprobench import parsing, published
 from benchside.benchmarks.bioprobench.base import no_answer, tagged
 from benchside.benchmarks.bioprobench.err import Err, ErrKey, grade_verdict, step_texts
 from benchside.benchmarks.bioprobench.prompting import judge_prompt
+from benchside.core.manifest import SuiteRecord
 from benchside.core.suite import Judge, JudgeError
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Outcome, Ruling, Stop, Trial
 from benchside.metrics.classification import Call, balanced_accuracy
@@ -90,6 +91,15 @@ class ReaErr(Err):
             if trial.case.key.is_correct is not None and "verdict_right" in trial.grade.details
         ]
         return {"coverage": Estimate(share, share, share), "verdict_balanced_accuracy": balanced_accuracy(calls)}
+
+    def stratum(self, case: Case[ErrKey]) -> str | None:
+        return None if case.key.is_correct else ""
+
+    def confusion(self, trials: Sequence[Trial[ErrKey]]) -> dict[str, dict[str, dict[str, int]]]:
+        return {}  # a score here is the judge's verdict, not the model's
+
+    def is_comparable(self, record: SuiteRecord) -> bool:
+        return record.prompt_version is None and super().is_comparable(record)  # the judge's prompt is always ours
 
     def evidence(self, case: Case[ErrKey], attempt: Attempt, ruling: str) -> Sequence[str]:
         key = case.key

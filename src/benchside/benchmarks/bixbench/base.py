@@ -37,6 +37,10 @@ class BixSuite(AgentSuite[Key]):
     headline = "accuracy"
     files = (QUESTIONS,)
     software = caveats.PROBES
+    why_published_differs = (
+        "published uses upstream's formulas, and the grades that came with a result file. strict grades every answer "
+        "again by Benchside's rules, and counts declining as not sure."
+    )
     served_at = "/orwd_data/bixbench/capsules"
     breakdown_metrics = ("accuracy",)
     truth_columns = ("target",)
@@ -80,6 +84,9 @@ class BixSuite(AgentSuite[Key]):
 
     def unpack(self, file: Path) -> Path:
         return unpack_capsule(file)
+
+    def reply_with(self, answer: str) -> str:
+        return tagged(answer)
 
     def published(self, trials: Sequence[Trial[Key]]) -> dict[str, Any]:
         marks = [mark for trial in trials if (mark := trial.grade.details.get("published"))]

@@ -97,6 +97,9 @@ class Choice(BixSuite[ChoiceKey]):
         shown = any(trial.case.item.workspace for trial in trials)
         return ["The options are in the prompt; upstream's agents never see them, and a judge picks one."] * shown
 
+    def choices(self, item: Item) -> Sequence[str]:
+        return list(ascii_uppercase[: len(item.options)])
+
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(rng.choice(ascii_uppercase[: len(item.options)]))
 

@@ -1,0 +1,45 @@
+"""`benchside report`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from benchside.cli import options
+from benchside.cli.output import keep_stdout_clear, print_notes, print_table
+from benchside.core.journal import to_json
+
+if TYPE_CHECKING:
+    from benchside.reporting.model import Report
+
+
+@click.command("report")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@click.option("--out", required=True, metavar="DIR", help="Where the page, tables and figures go.")
+@click.option("--share", is_flag=True, help="Leave out keys, and the text of items and answers.")
+@options.as_json
+def command(runs: tuple[str, ...], out: str, share: bool, as_json: bool) -> None:
+    """Compare runs: which system is better, how sure that is, and at what cost.
+
+    A folder of runs stands for all of them.
+    """
+    from benchside.reporting.writing import write_report
+
+    with keep_stdout_clear():
+        report = write_report(runs, out, share=share)
+    if as_json:
+        print(to_json(report, indent=2))
+    else:
+        print_report(report, Path(out))
+
+
+def print_report(report: "Report", out: Path) -> None:
+    from benchside.reporting.text import dollars, interval
+
+    for board in report.boards:
+        rows = [(board.name, f"{board.headline} (95% interval)", "cost", "")]
+        rows += [(f"  {e.system}", interval(e.score), dollars(e.cost_usd), ", ".join(e.marks)) for e in board.entries]
+        print_table(rows)
+        print_notes([board.verdict])
+        print()
+    print(f"The report is {out / 'index.html'}")

@@ -1,0 +1,91 @@
+"""The difference between two systems on the same items, and whether it is more than chance."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchside.core.trials import Estimate
+
+ALPHA, POWER = 0.05, 0.8
+
+
+class Pair(NamedTuple):
+    """One item's mean score, from 0 to 1, under each system. Strata weigh equally, as classes do in balanced accuracy."""
+
+    cluster: Hashable
+    stratum: Hashable
+    first: float
+    second: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """First less second. With one cluster there is no interval, `error` or `p`."""
+
+    estimate: Estimate
+    error: float | None = None
+    p: float | None = None
+
+
+def paired_difference(pairs: Sequence[Pair]) -> Difference:
+    """A t interval on the cluster-robust standard error, with the CR2 correction for few or unequal clusters.
+
+    Items on which two systems differ can be so rare that a sample holds none. So all-or-nothing scores, and any that
+    show no variance, get the variance of half a further disagreement each way (after Agresti and Min, 2005).
+    """
+    from scipy.special import stdtr, stdtrit
+
+    strata: dict[Hashable, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        strata[pair.stratum].append(pair)
+    means = {name: math.fsum(p.first - p.second for p in some) / len(some) for name, some in strata.items()}
+    if not pairs:
+        return Difference(Estimate())
+    mean = math.fsum(means.values()) / len(strata)
+    if len({pair.cluster for pair in pairs}) < 2:
+        return Difference(Estimate(mean))
+
+    influence: dict[Hashable, float] = defaultdict(float)
+    leverage: dict[Hashable, float] = defaultdict(float)
+    unseen = 0.0
+    for name, some in strata.items():
+        sizes = Counter(pair.cluster for pair in some)
+        residuals = [pair.first - pair.second - means[name] for pair in some]
+        for pair, residual in zip(some, residuals, strict=True):
+            rest = 1 - sizes[pair.cluster] / len(some)
+            influence[pair.cluster] += residual / len(some) / math.sqrt(rest) if rest else 0.0
+        for cluster, size in sizes.items():
+            leverage[cluster] += size / len(some) ** 2
+        if len(sizes) == 1 or max(map(abs, residuals)) < 1e-12:
+            unseen += 1 / (len(sizes) + 2) ** 2 if len(sizes) > 1 else 0.25
+        elif all(pair.first in (0, 1) and pair.second in (0, 1) for pair in some):
+            unseen += 1 / (len(some) + 2) ** 2
+    error = math.sqrt(math.fsum(value**2 for value in influence.values()) + unseen) / len(strata)
+    # Satterthwaite's: a few clusters that carry most of the weight count as few.
+    degrees = max(1.0, math.fsum(leverage.values()) ** 2 / math.fsum(v**2 for v in leverage.values()) - 1)
+    margin = float(stdtrit(degrees, 1 - ALPHA / 2)) * error
+    p = 2 * float(stdtr(degrees, -abs(mean) / error))
+    return Difference(Estimate(mean, max(-1.0, mean - margin), min(1.0, mean + margin)), error, p)
+
+
+def holm(ps: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values, in the order given."""
+    adjusted, highest = [1.0] * len(ps), 0.0
+    for rank, index in enumerate(sorted(range(len(ps)), key=ps.__getitem__)):
+        adjusted[index] = highest = max(highest, min(1.0, (len(ps) - rank) * ps[index]))
+    return adjusted
+
+
+def items_needed(difference: Difference, items: int, comparisons: int = 1) -> int | None:
+    """How many such items would show a true gap of this size four times in five, to two significant figures."""
+    from scipy.special import ndtri
+
+    if not difference.error or not difference.estimate.value or abs(difference.estimate.value) < 1e-9:
+        return None
+    reach = float(ndtri(1 - ALPHA / 2 / comparisons) + ndtri(POWER))
+    # With very few items it is the t distribution, not the gap, that stands in the way.
+    needed = max(items * (reach * difference.error / difference.estimate.value) ** 2, 2 * items)
+    step: int = 10 ** max(0, int(math.log10(needed)) - 1)
+    return math.ceil(needed / step) * step

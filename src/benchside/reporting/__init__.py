@@ -1,0 +1,1 @@
+"""Which system is better, how sure that is, and at what cost."""

@@ -1,0 +1,124 @@
+"""A report's figures. `metrics.json` is a `Report`, field for field."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from benchside.core.trials import Estimate
+from benchside.pipeline.floors import Floors
+
+FORMAT = 1
+# What stands beside a number, and what it means.
+MARKS = {
+    "incomplete": "Some trials are left out because they failed or await a judge.",
+    "starter data": "Benchside's own small or simulated set. It is not the benchmark.",
+    "subset": "Only some of the items were run.",
+    "not comparable": "The data, prompts or grading differ from the published set-up.",
+    "different set-up": "Its data, prompts or judge differ from those of most runs in this column.",
+}
+
+
+@dataclass(frozen=True)
+class System:
+    """A model with its agent and settings. `label` is short, and unique in the report."""
+
+    label: str
+    model: str
+    agent: str | None
+    effort: str | None
+    is_baseline: bool
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    confidence: float
+    accuracy: Estimate
+    trials: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One system on one board. `run` indexes the report's runs, and `marks` are keys of `MARKS`.
+
+    `coverage` is the share of planned trials that the score rests on. `cost_usd` is the model's, without judging.
+    `strict` and `unranked` are intervals by name, and `breakdown` and `confusion` are as in `summary.json`. On a board
+    of tasks, `breakdown["task"]` has each one's score. `repeats` holds `best_of_3` and `unstable_share` where known.
+    """
+
+    system: str
+    run: int
+    score: Estimate
+    marks: Sequence[str]
+    coverage: float
+    counts: Mapping[str, int]
+    cost_usd: float | None
+    judge_cost_usd: float | None
+    strict: Mapping[str, Estimate]
+    unranked: Mapping[str, Estimate]
+    published: Mapping[str, float | None]
+    breakdown: Mapping[str, Mapping[str, Mapping[str, Any]]]
+    confusion: Mapping[str, Mapping[str, Mapping[str, int]]]
+    calibration: Sequence[CalibrationBin]
+    repeats: Mapping[str, Estimate]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`first` less `second`, on the `items` that both have a score for; `first` is never the lower.
+
+    `verdict` is `ahead`, `undecided`, or `not ranked` where the runs differ in `differences`. `p` is Holm's, over the
+    board's ranked pairs. `sentence` says all this in words.
+    """
+
+    first: str
+    second: str
+    items: int
+    difference: Estimate
+    p: float | None
+    verdict: str
+    items_needed: int | None
+    differences: Sequence[str]
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """Figures that others have published, as context. Each row has a cell for each column."""
+
+    title: str
+    source: str
+    caveat: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Board:
+    """A suite, or all of a benchmark's `suites` where each is one task. Its `entries` are in the systems' order.
+
+    `verdict` answers "which is best here?" in a sentence. `why_published_differs` is from `strict`.
+    """
+
+    name: str
+    title: str
+    suites: Sequence[str]
+    headline: str
+    floors: Floors
+    entries: Sequence[Entry]
+    comparisons: Sequence[Comparison]
+    verdict: str
+    why_published_differs: str
+    leaderboards: Sequence[Leaderboard]
+
+
+@dataclass(frozen=True)
+class Report:
+    """`runs` are the folders' names. With `shared`, it holds no key and no text of any item."""
+
+    format: int
+    benchside_version: str
+    shared: bool
+    runs: Sequence[str]
+    systems: Sequence[System]
+    boards: Sequence[Board]
