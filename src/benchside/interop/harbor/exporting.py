@@ -1,0 +1,109 @@
+"""`export harbor`: which cases become tasks, and under what names."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchside.core.cache import is_telltale
+from benchside.core.errors import InputError
+from benchside.core.manifest import SuiteRecord
+from benchside.core.messages import path_part
+from benchside.core.settings import ModelSpec, as_spec, check_at_least
+from benchside.core.suite import AgentSuite, Benchmark, Suite
+from benchside.interop.destination import fill_folder, unused_folder
+from benchside.interop.harbor.judges import judge_for
+from benchside.interop.harbor.task import Task, write_task
+from benchside.pipeline import selection
+from benchside.pipeline.catalog import benchmarks, find_benchmark, find_suites, with_options
+from benchside.pipeline.fetching import completed, input_folders, load_dataset
+from benchside.pipeline.job import NO_JUDGE
+
+logger = logging.getLogger(__name__)
+
+
+def export_harbor(
+    suites: str | Path | Iterable[str],
+    out: str | Path,
+    *,
+    data: str | Path | None = None,
+    only: Sequence[str] = (),
+    limit: int | None = None,
+    seed: int = 0,
+    instruction: str | None = None,
+    judge: str | ModelSpec | None = None,
+) -> list[Path]:
+    """Write a task folder in `out` for each item that `run` would take with these settings, and give their paths."""
+    check_at_least("--limit", limit, 1)
+    target, spec = unused_folder(out), as_spec(judge) if judge else None
+    names = [str(suites)] if isinstance(suites, str | Path) else list(suites)
+    for name in names:
+        for benchmark in benchmarks(name.strip().lower().partition("/")[0]):
+            _require_own_scorer(benchmark)
+    found = with_options(find_suites(names, data), {"instruction": instruction})
+    chosen = {name: _exportable(suite) for name, suite in found.items()}
+    judges = {name: judge_for(suite, spec) for name, suite in chosen.items()}
+    if spec and spec.name != NO_JUDGE and not any(judges.values()):
+        raise InputError(f"No judge has a part in the reward of {', '.join(chosen)}. Leave out --judge.")
+
+    datasets = {name: load_dataset(suite, data, None, seed) for name, suite in chosen.items()}
+    cases = {name: dataset.cases for name, dataset in datasets.items()}
+    tasks: list[Task] = []
+    for name, some in (selection.keep_only(cases, only) if only else cases).items():
+        suite, dataset = chosen[name], datasets[name]
+        some = completed(suite, dataset, selection.sample(some, limit, seed) if limit else some)
+        inputs, notes = input_folders(suite, dataset, some), [*dataset.data_notes, *dataset.prompt_notes]
+        record = SuiteRecord(suite.version, dataset.data_version, dataset.prompt_version, 1, None, notes, suite.options)
+        licence = find_benchmark(name).licence if data is None and not suite.folder else None
+        assert dataset.folder
+        for case in some:
+            title, solution = _name(name, case.item.id), suite.solution(case, dataset.folder)
+            tasks.append(Task(title, suite, case, record, seed, inputs, solution, judges[name], licence))
+    _check_names(tasks)
+
+    def write(partial: Path) -> None:
+        archives: dict[object, Path] = {}
+        for task in tasks:
+            write_task(task, partial / task.folder_name, archives)
+
+    fill_folder(target, write)
+    return [target / task.folder_name for task in tasks]
+
+
+def _require_own_scorer(benchmark: Benchmark) -> None:
+    if not benchmark.suites:
+        raise InputError(
+            f"{benchmark.name} cannot be exported: it is graded by your own copy of its truth and its authors' code, "
+            f"and a task would pass them on. Its licence: {benchmark.licence}. Use `benchside run`."
+        )
+
+
+def _exportable(suite: Suite[Any]) -> AgentSuite[Any]:
+    _require_own_scorer(benchmark := find_benchmark(suite.name))
+    if not isinstance(suite, AgentSuite):
+        raise InputError(f"{suite.name} has no work for an agent, so it cannot be a Harbor task. Use `benchside run`.")
+    if not type(suite).__module__.startswith(f"benchside.benchmarks.{benchmark.name}."):
+        raise InputError(
+            f"{suite.name} comes from another package, which the verifier would lack. Use `benchside run`."
+        )
+    return suite
+
+
+def _name(suite: str, id: str) -> str:
+    benchmark, _, short = suite.partition("/")
+    name = path_part(short if id == short else f"{short}-{id}").lstrip("-")
+    return f"{benchmark}/{re.sub(r'[.]{2,}', '.', name)}"
+
+
+def _check_names(tasks: Sequence[Task]) -> None:
+    seen: dict[str, Task] = {}
+    for task in tasks:
+        if (other := seen.setdefault(task.name.lower(), task)) is not task:
+            raise InputError(
+                f"{other.case.item.id} of {other.suite.name} and {task.case.item.id} of {task.suite.name} would both "
+                f"be called {task.name}. Rename one, or export them apart."
+            )
+        # Harbor names a trial's volumes after its task, and an agent can read where each of its mounts comes from.
+        if task.workspace.is_desk and is_telltale(task.name):
+            logger.warning("The agent may see the name %s, which can tell it that it is being tested.", task.name)

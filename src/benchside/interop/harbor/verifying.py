@@ -1,0 +1,63 @@
+"""Runs in the verifier's container: grades what the agent left, as `benchside regrade` would, and writes the reward."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchside.core.errors import BenchsideError
+from benchside.core.folders import copy_files
+from benchside.core.journal import as_mapping, replace_file, to_json
+from benchside.core.messages import printable
+from benchside.core.runfolder import RunFolder
+from benchside.core.settings import ModelSpec
+from benchside.core.suite import AgentSuite
+from benchside.core.trials import Attempt, Outcome, TrialId
+from benchside.engine.programs import ANSWER_FILE
+from benchside.pipeline.catalog import stored_suites
+from benchside.pipeline.job import NO_JUDGE
+from benchside.pipeline.regrading import regrade
+from benchside.sandbox.collecting import collect, read_regular
+
+ANSWER_BYTES = 64 * 1024
+
+
+def verify(stored: Path, workspace: Path, logs: Path) -> None:
+    """Write `grade.json` and `reward.json`. A trial that cannot be graded raises, and has no reward rather than 0."""
+    (logs / "reward.json").unlink(missing_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy_files(stored, Path(scratch))
+        run = RunFolder(Path(scratch))
+        manifest = run.manifest()
+        suites = stored_suites(manifest.suites)
+        ((name, (planned,)),) = run.plan(suites).items()
+        trial, deliverables = TrialId(name, planned.case.item.id, 0), planned.case.item.deliverables
+        with run.writing():
+            if deliverables:
+                collect(workspace, run.kept(trial).files, wanted=deliverables)
+            answer = None if deliverables else read_regular(workspace / ANSWER_FILE, ANSWER_BYTES)
+            run.add_attempt(trial, Attempt(answer.decode("utf-8-sig", errors="replace").strip() if answer else None))
+        judge = manifest.judge
+        spec = ModelSpec(judge.name, judge.base_url, price=judge.price, **judge.settings) if judge else NO_JUDGE
+        # The container is the sandbox.
+        summary = regrade(scratch, judge=spec, sandbox="none", progress=False)["suites"][name]
+        grade = run.grades()[trial]
+    report = as_mapping(grade) | {"judge_usage": summary.get("judge_usage")}
+    replace_file(logs / "grade.json", to_json(report, indent=2) + "\n")
+    if not grade.outcome.counts:
+        raise BenchsideError(grade.reason)
+    suite, strict = suites[name], summary["strict"]
+    assert isinstance(suite, AgentSuite)
+    rewards = {
+        "reward": strict[suite.headline]["value"],
+        **{metric: value for metric in suite.other_rewards if (value := strict[metric]["value"]) is not None},
+        **{outcome.value: int(grade.outcome is outcome) for outcome in (Outcome.UNPARSED, Outcome.REFUSED)},
+    }
+    replace_file(logs / "reward.json", to_json(rewards) + "\n")
+    print(printable(grade.reason))
+
+
+if __name__ == "__main__":
+    try:
+        verify(*map(Path, sys.argv[1:]))
+    except BenchsideError as error:
+        sys.exit(f"The trial could not be graded, so there is no reward. {printable(str(error))}")
