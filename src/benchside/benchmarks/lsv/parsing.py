@@ -42,7 +42,8 @@ class _Reader:
         text = (reply or "").rpartition("</think>")[2].partition("<think>")[0]
         text = re.split(r"(?i)</answer>", re.split(r"(?i)<answer>", text)[-1])[0]
         text = _DECORATION.sub("", text[-_LONGEST:]).strip()
-        if labels := list(_LABEL.finditer(text)):
+        # A label inside a JSON reply is part of its reasoning.
+        if labels := list(_LABEL.finditer(text, text.rfind("}") if self._values(text) else 0)):
             stated = text[labels[-1].end() :]
             line, _, rest = stated.partition("\n")
             if (said := self._plain(line)) and not any(self._opening(more) for more in rest.splitlines()):
@@ -200,11 +201,8 @@ def advance(reply: str | None, steps: Sequence[str], current: str | None) -> str
     if said := _Reader(keys, bare, mentions).read(reply):
         return said
     final = (reply or "").rpartition("</think>")[2]
-    if (
-        current is None
-        or any(mentions(final))
-        or re.search(r"(?i)\b(?:yes|no|true|false)\b\W*$|^\W*(?:yes|no)\b", final)
-    ):
+    hedged = any(mentions(final)) or re.match(r"(?i)\W*(?:yes|no)\b", final)
+    if hedged or (current is None and not steps):
         return None
     named = step(reply, steps)
     return named and (SAME if named == current else ADVANCED)
