@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchside.core.errors import InputError, StorageError
-from benchside.formats.video import decoding
+from benchside.formats.video import decoding, seeking
 from benchside.formats.video.cutting import cut_clip, write_video
 from benchside.formats.video.decoding import read_frames
 from benchside.formats.video.sampling import Sampling, frame_count, frame_size
@@ -20,6 +20,7 @@ OPEN_GOP = {"x264-params": f"{B_FRAMES}:open-gop=1"}
 KINDS = {
     "b-frames.mp4": {"options": {"x264-params": B_FRAMES}},
     "open-gop.mp4": {"options": OPEN_GOP},
+    "no-b-frames.mp4": {"options": {"bf": "0"}},
     "short-gop.mp4": {"options": {**OPEN_GOP, "g": "2"}},
     "gradual-refresh.mp4": {"options": {"x264-params": "intra-refresh=1:bframes=0:ref=1"}},
     "interlaced.mp4": {"options": {"x264-params": f"{B_FRAMES}:interlaced=1"}},
@@ -64,9 +65,15 @@ def test_seeking_gives_the_pixels_of_decoding_in_order(tmp_path, name):
     assert_reads_as_in_order(numbered_video(tmp_path / name, **KINDS[name]), float(KINDS[name].get("rate", 30)))
 
 
-def edited_video(path, edits):
+@pytest.mark.parametrize("name", ["open-gop.mp4", "trimmed.mp4", "part-2-b-frames.mp4"])
+def test_the_threads_that_decode_large_frames_change_no_pixel(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(seeking, "_THREADED_PIXELS", 0)
+    assert_reads_as_in_order(numbered_video(tmp_path / name, **KINDS[name]))
+
+
+def edited_video(path, edits, settings=B_FRAMES):
     """Each edit is the first frame to keep, and how many."""
-    numbered_video(path, 240, options={"x264-params": B_FRAMES})
+    numbered_video(path, 240, options={"x264-params": settings})
     data = bytearray(path.read_bytes())
     place = data.rindex(b"elst")
     (delay,) = struct.unpack_from(">i", data, place + 16)
@@ -84,17 +91,17 @@ def test_a_join_that_gives_two_frames_one_time_is_refused(tmp_path):
         numbers(edited_video(tmp_path / "a.mp4", [(7, 60), (110, 90)]))
 
 
-@pytest.mark.parametrize("edits", [[(33, 150)], [(9, 60), (110, 90)]])
-def test_only_what_an_edit_list_keeps_is_read(tmp_path, edits):
-    path = edited_video(tmp_path / "a.mp4", edits)
+@pytest.mark.parametrize(("edits", "settings"), [([(33, 150)], B_FRAMES), ([(7, 60), (110, 90)], "bframes=0")])
+def test_only_what_an_edit_list_keeps_is_read(tmp_path, edits, settings):
+    path = edited_video(tmp_path / "a.mp4", edits, settings)
     assert numbers(path, fps=30) == [number for first, kept in edits for number in range(first, first + kept)]
     assert_reads_as_in_order(path)
 
 
-@pytest.mark.parametrize("name", ["variable.mp4", "variable.mkv"])
-def test_a_variable_rate_is_sampled_evenly_in_time(tmp_path, name):
+@pytest.mark.parametrize(("name", "b_frames"), [("a.mp4", "0"), ("a.mp4", "3"), ("a.mkv", "3")])
+def test_a_variable_rate_is_sampled_evenly_in_time(tmp_path, name, b_frames):
     ticks = [*range(60), *range(60, 120, 10), *range(210, 300)]
-    path = numbered_video(tmp_path / name, ticks=ticks)
+    path = numbered_video(tmp_path / name, ticks=ticks, options={"bf": b_frames})
     for start, end in [(0, 10), (1, 8), (4.5, 6.5)]:
         frames = read_frames(path, start, end, Sampling()).frames
         on_screen = np.searchsorted(ticks, (start + np.array(frames.times)) * 30 + 1e-4) - 1
@@ -235,7 +242,9 @@ def test_a_truncated_file_is_refused(tmp_path, name, muxer, kept):
 
 
 @pytest.mark.parametrize("codec", ["libx264", "mpeg4"])
-def test_damage_to_a_frame_that_others_depend_on_is_refused_only_where_it_matters(tmp_path, codec):
+@pytest.mark.parametrize("threaded_pixels", [0, 10**6])
+def test_damage_that_spreads_is_refused_only_where_it_matters(tmp_path, monkeypatch, codec, threaded_pixels):
+    monkeypatch.setattr(seeking, "_THREADED_PIXELS", threaded_pixels)
     path = numbered_video(tmp_path / "a.mp4", codec=codec, options={"sc_threshold": "0" if "x" in codec else "1e9"})
     with av.open(path) as container:
         keyframe = [packet for packet in container.demux() if packet.is_keyframe][3]

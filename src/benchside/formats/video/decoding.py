@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ from benchside.core.errors import InputError
 from benchside.core.prompts import Frames
 from benchside.formats.video.display import Display, Pixels
 from benchside.formats.video.sampling import Sampling, frame_size
-from benchside.formats.video.seeking import chosen_frames
+from benchside.formats.video.seeking import chosen_frames, shares
 from benchside.formats.video.source import Source, open_video
 from benchside.formats.video.timeline import Selection, select
 
@@ -45,15 +47,34 @@ def read_frames(path: Path, start: float | None, end: float | None, sampling: Sa
                 )
             return width, height
 
-        for place, picture in enumerate(pictures(source, selection, fit)):
-            if not place:
-                pixels = np.empty((count, *picture.shape), np.uint8)
-            pixels[place] = picture
+        own, *others = shares(source, selection)
+        rest = pictures(source, replace(selection, timestamps=selection.timestamps[own]), fit)
+        first = next(rest)
+        pixels = np.empty((count, *first.shape), np.uint8)
+        with ThreadPoolExecutor() as pool:
+            jobs = [
+                pool.submit(_read_into, pixels[share], path, replace(selection, timestamps=selection.timestamps[share]))
+                for share in others
+            ]
+            _fill(pixels[own], chain([first], rest))
+            for job in jobs:
+                job.result()
     return Decoded(Frames(pixels, tuple(selection.times), selection.rate), selection.capped)
 
 
+def _read_into(pixels: Pixels, path: Path, selection: Selection) -> None:
+    _, height, width, _ = pixels.shape
+    with open_video(path) as source:
+        _fill(pixels, pictures(source, selection, lambda *_: (width, height)))
+
+
+def _fill(pixels: Pixels, shown: Iterator[Pixels]) -> None:
+    for place, picture in zip(pixels, shown, strict=True):
+        place[:] = picture
+
+
 def pictures(source: Source, selection: Selection, fit: Callable[[int, int], tuple[int, int]]) -> Iterator[Pixels]:
-    """One picture for each of the selection's times, at the size that `fit` gives for the video's width and height."""
+    """One picture for each of the selection's timestamps, at the size that `fit` gives for the video's own."""
     uses = Counter(selection.timestamps)
     display = None
     for timestamp, frame in zip(uses, chosen_frames(source, selection), strict=True):

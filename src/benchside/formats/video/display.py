@@ -18,7 +18,7 @@ class Display:
 
     def __init__(self, source: Source, frame: VideoFrame) -> None:
         # `frame.side_data` would make a reference cycle, which keeps the frame until the garbage collector runs.
-        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
         a, b, _, c, d = struct.unpack_from("5i", bytes(matrix)) if matrix is not None else (1, 0, 0, 0, 1)
         self._on_its_side = abs(b) > abs(a)
         self._across, self._down = (-1 if term < 0 else 1 for term in ((c, b) if self._on_its_side else (a, d)))

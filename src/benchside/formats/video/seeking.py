@@ -1,8 +1,10 @@
 """Decoding chosen frames, and as few others as the codec allows."""
 
+import math
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from av.video.frame import PictureType, VideoFrame
 
@@ -11,7 +13,9 @@ from benchside.formats.video.timeline import Entry, Selection
 
 # In HEVC, a frame marked as no reference can still be one for a higher temporal layer.
 _SKIPPING_CODECS = {"h264", "mpeg4"}
-_MAX_THREADS = 4
+_THREADS = min(os.cpu_count() or 1, 4)
+# Smaller frames decode so quickly that FFmpeg's handing them between threads takes longer than it saves.
+_THREADED_PIXELS = 1280 * 720
 
 
 @dataclass
@@ -23,12 +27,26 @@ class _Run:
     wanted: list[int]
 
 
+def shares(source: Source, selection: Selection) -> list[slice]:
+    """Stretches of the selection to decode side by side, each from a keyframe of its own."""
+    count = len(selection.timestamps)
+    if _is_large(source):
+        return [slice(0, count)]
+    runs = _runs(selection.entries, sorted(set(selection.timestamps)))
+    starts = [selection.timestamps.index(run.wanted[0]) for run in runs[:: math.ceil(len(runs) / _THREADS)]]
+    return [slice(start, stop) for start, stop in pairwise([*starts, count])]
+
+
+def _is_large(source: Source) -> bool:
+    return source.stream.width * source.stream.height >= _THREADED_PIXELS
+
+
 def chosen_frames(source: Source, selection: Selection) -> Iterator[VideoFrame]:
     """Each of the selection's frames once, in order. A frame that is missing or damaged raises `InputError`."""
     decoder = source.stream.codec_context
     decoder.options = dict(PIXEL_LIMIT)
     decoder.thread_type = "AUTO"
-    decoder.thread_count = min(os.cpu_count() or 1, _MAX_THREADS)
+    decoder.thread_count = _THREADS if _is_large(source) else 1
     pending = sorted(set(selection.timestamps), reverse=True)
 
     def take(frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:

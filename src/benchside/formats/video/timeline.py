@@ -1,6 +1,7 @@
 """Choosing a window's frames from the packets' timestamps, before anything is decoded."""
 
 import math
+import sys
 from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,8 +15,9 @@ from benchside.formats.video.source import Source
 # Annotations round their times, so a window may end this many seconds after the video does.
 MAX_OVERRUN = 1.0
 _LATEST = 10**8
-# In frames. A phone's clock wavers by less, and a dropped frame shifts the rest by more.
-_MAX_DRIFT = 0.9
+# A camera's clock wavers, and an odd last frame skews the average rate. Within both of these, a rate counts as steady.
+_MAX_DRIFT_FRAMES = 1.5
+_MAX_DRIFT_SECONDS = 0.1
 # H.264 and HEVC hold back at most this many frames, so after more than that past a window, none is inside it.
 _MAX_REORDERING = 16
 
@@ -55,24 +57,27 @@ def select(source: Source, start: float | None, end: float | None, sampling: Sam
         )
     rate = source.rate
     shown = sorted(entry.timestamp for entry in entries if entry.shown)
-    total = max(round(length * rate), 1) if length is not None else math.floor((end or 0) * rate) + 1
+    # At a steady rate, every one of these is the number of the first frame in `shown`.
+    offsets = [source.seconds(timestamp) * rate - place for place, timestamp in enumerate(shown)]
+    first = 0 if shown[0] == source.origin else round(median(offsets))
+    drift = min(_MAX_DRIFT_FRAMES, _MAX_DRIFT_SECONDS * rate)
+    if length is None:
+        total = sys.maxsize
+    else:
+        total = first + len(shown) if abs(length * rate - first - len(shown)) < drift else max(round(length * rate), 1)
     frames = window(start, end, rate, total)
     count = frame_count(len(frames), rate, sampling.fps, sampling.max_frames)
-    if numbered := _numbered(source, shown, frames):
+    inside = offsets[max(frames.start - first, 0) : max(frames.stop - first, 0)]
+    if len(inside) == len(frames) and all(abs(offset - first) < drift for offset in inside):
         numbers = positions(frames, count)
         moments = [number / rate for number in numbers]
-        timestamps = [numbered[number - frames[0]] for number in numbers]
+        timestamps = [shown[number - first] for number in numbers]
     else:
         moments = [max(point / rate, begin) for point in spread(frames, count)]
         # A frame that begins at the very moment is on screen, though Matroska rounds its time to a millisecond.
         begins = [source.seconds(timestamp) - 0.0005 for timestamp in shown]
         timestamps = [shown[max(bisect_right(begins, moment) - 1, 0)] for moment in moments]
-    for one, other in pairwise(shown):
-        if one == other and timestamps[0] <= one <= timestamps[-1]:
-            raise InputError(
-                f"{source.path} has two frames at {source.seconds(one):.2f} s, as happens where pieces were joined "
-                "without re-encoding. Re-encode it."
-            )
+    _check_distinct(source, [timestamp for timestamp in shown if timestamps[0] <= timestamp <= timestamps[-1]])
     return Selection(
         entries,
         timestamps,
@@ -86,13 +91,13 @@ def _describe(start: float, end: float | None) -> str:
     return f"the window from {start:g} s to " + ("the end" if end is None else f"{end:g} s")
 
 
-def _numbered(source: Source, shown: list[int], frames: range) -> list[int] | None:
-    """The timestamps of `frames`, if each of them is about where the average rate puts it."""
-    offsets = [source.seconds(timestamp) * source.rate - place for place, timestamp in enumerate(shown)]
-    first = 0 if shown[0] == source.origin else round(median(offsets))
-    inside = slice(max(frames.start - first, 0), max(frames.stop - first, 0))
-    steady = len(shown[inside]) == len(frames) and all(abs(offset - first) < _MAX_DRIFT for offset in offsets[inside])
-    return shown[inside] if steady else None
+def _check_distinct(source: Source, timestamps: list[int]) -> None:
+    for one, other in pairwise(timestamps):
+        if one == other:
+            raise InputError(
+                f"{source.path} has two frames at {source.seconds(one):.2f} s, as happens where pieces were joined "
+                "without re-encoding. Re-encode it."
+            )
 
 
 def _scan(source: Source, start: float, end: float | None) -> tuple[list[Entry], float | None]:
@@ -100,6 +105,8 @@ def _scan(source: Source, start: float, end: float | None) -> tuple[list[Entry],
     margin = 1 / source.rate
     first = source.origin + math.floor(max(start - margin, 0) / source.tick)
     last = math.inf if end is None else source.origin + (end + margin) / source.tick
+    if listed := _listed(source, first, last):
+        return listed, None
     entries = []
     beyond = 0
     for packet in source.packets_from(first):
@@ -115,6 +122,18 @@ def _scan(source: Source, start: float, end: float | None) -> tuple[list[Entry],
     length = source.seconds(final.timestamp) + (final.duration * source.tick or margin)
     _check_complete(source, final)
     return entries, length
+
+
+def _listed(source: Source, first: int, last: float) -> list[Entry] | None:
+    """The same from an MP4's index, which saves reading the window twice. It has no times for reordered frames."""
+    index = source.stream.index_entries
+    if source.stream.codec_context.has_b_frames or not 0 < len(index) == source.stream.frames:
+        return None
+    if index[0].timestamp != source.origin or index[len(index) - 1].timestamp <= last:
+        return None
+    begin, stop = index.search_timestamp(first), index.search_timestamp(math.floor(last), any_frame=True) + 2
+    listed = index[max(begin, 0) : stop]
+    return [Entry(entry.timestamp, 0, entry.is_keyframe, not entry.is_discard) for entry in listed]
 
 
 def _check_complete(source: Source, final: Entry) -> None:
