@@ -55,7 +55,7 @@ def receive(pipe: IO[bytes]) -> Any:
         raise EOFError from None
 
 
-def cause(error: Exception, args: Mapping[str, Any]) -> str:
+def cause(error: BaseException, args: Mapping[str, Any]) -> str:
     """A library's error as one short line, without any token given in `args`."""
     line = " ".join(f"{type(error).__name__}: {error}".split())
     return printable(redact(line, ModelSpec("", args=args).secrets)[:LONGEST_CAUSE]).rstrip(".")

@@ -8,10 +8,13 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from benchside.core.errors import BenchsideError, EndpointError
-from benchside.engine.vision.exchange import Answer, Parts, Setup, receive, send
+from benchside.engine.vision.exchange import Answer, Parts, Setup, cause, receive, send
+
+if TYPE_CHECKING:
+    from benchside.engine.vision.replica import Replica
 
 
 class Worker:
@@ -70,15 +73,8 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), inbox), daemon=True).start()
 
     gc.disable()  # these imports build millions of lasting objects, and collecting among them doubles the time
-    from transformers.utils import logging
-
-    from benchside.engine.vision.replica import Replica
-
-    logging.set_verbosity_error()
-    if not sys.stderr.isatty():
-        logging.disable_progress_bar()
     try:
-        replica = Replica(inbox.get())
+        replica = _load(inbox.get())
     except BenchsideError as error:
         send(replies, error)
         return
@@ -88,6 +84,22 @@ def serve() -> None:
         send(replies, None)
         while True:
             send(replies, replica.answer(inbox.get()))
+
+
+def _load(setup: Setup) -> "Replica":
+    try:
+        from transformers.utils import logging
+
+        from benchside.engine.vision.replica import Replica
+    except (ImportError, OSError, RuntimeError) as error:
+        raise EndpointError(
+            f"Transformers cannot be imported: {cause(error.__cause__ or error, setup.args)}.\n"
+            "The usual cause is a torchvision built for another torch. Install the two in one pip command."
+        ) from None
+    logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        logging.disable_progress_bar()
+    return Replica(setup)
 
 
 def _listen(requests: IO[bytes], inbox: "SimpleQueue[Any]") -> None:
