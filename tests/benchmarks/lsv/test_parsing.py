@@ -65,6 +65,9 @@ def test_an_empty_or_runaway_reply_has_no_answer(read, answers, reply):
         ("I can't tell if it is ERROR_REUSE, ERROR_SURFACE.", None),
         ("ERROR_REUSE does not apply.", None),
         ("\n".join(f"{n}. {name}: a description" for n, name in enumerate(OPTIONS, 1)), None),
+        ("Correct: no", None),
+        ("correct or error_reuse", None),
+        ("- ERROR_REUSE: no\n- ERROR_SURFACE: yes\n\nERROR_SURFACE", "ERROR_SURFACE"),
         ("2", "ERROR_REUSE"),
         ("Option 4", "ERROR_RELEASE"),
         ("(1)", "CORRECT"),
@@ -89,6 +92,8 @@ def test_a_pipette_reply(reply, expected):
     [
         *((reply, "3") for reply in ("Step 3", "step_id: 3", "3. Add 2 mL of reagent 1.", '{"step": 3}', "03")),
         ("Step 3: add reagent 2 to tube 1.", "3"),
+        ("Step 1 is done.\nStep 2 is visible.\n\n2", "2"),
+        ("Answer: 2\n1", None),
         ("The scientist is on step 10.", "10"),
         ("This is not step 2, but step 3.", "3"),
         ('{"history": [{"step": "1"}], "on": "3", "protocol": [{"step": "1"}]}', "3"),

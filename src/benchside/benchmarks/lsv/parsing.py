@@ -48,7 +48,7 @@ class _Reader:
             line, _, rest = stated.partition("\n")
             if (said := self._plain(line)) and not any(self._opening(more) for more in rest.splitlines()):
                 return said
-            if self._values(stated) or any(self.mentions(line)):
+            if said or self._values(stated) or any(self.mentions(line)):
                 text = stated
         return self._plain(text)
 
@@ -77,8 +77,9 @@ class _Reader:
         if not lines:
             return None
         first, last = (self.bare(line.strip(_EDGES)) for line in (lines[0], lines[-1]))
-        opened = {self._opening(line) for line in lines} - {None}
-        if last and opened <= {last}:
+        opened = {self._opening(line) for line in lines[:-1]} - {None}
+        # After going through the options, a reply may end on the one that it picks.
+        if last and (opened <= {last} or (last in opened and len(lines[-1].split()) == 1)):
             return last
         named: list[str | None] = [first] if first else []
         named += [said for line in lines if (said := self.bare(line.strip(_EDGES)))]
@@ -94,12 +95,13 @@ class _Reader:
     def _opening(self, line: str) -> str | None:
         """The option that the line starts with, as an entry in a list of options would."""
         rest = _BULLET.sub("", line, count=1)
-        return self.bare(line.strip(_EDGES)) or next((name for name, at, _ in self.mentions(rest) if at == 0), None)
+        heads = (name for name, start, end in self.mentions(rest) if start == 0 and not re.match(r" [a-z]", rest[end:]))
+        return self.bare(line.strip(_EDGES)) or next(heads, None)
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
     """The outermost JSON objects in the text."""
-    decoder, position = json.JSONDecoder(), 0
+    decoder, position = json.JSONDecoder(strict=False), 0
     for _ in range(_MOST_BRACES):
         if (position := text.find("{", position)) < 0:
             return
@@ -126,6 +128,8 @@ def option(reply: str | None, options: Sequence[str]) -> str | None:
         rest = text[found.end() :]
         if rest and not (found[2] and re.match(r"\s*[:.(–—]|\s+-", rest)):
             return None
+        if re.fullmatch(r"(?i)\W*(?:no|false)", rest):
+            return None
         by_number = [options[int(found[1]) - 1] if 0 < int(found[1]) <= len(options) else None] if found[1] else []
         return _only([*by_number, *([named(found[2])] if found[2] else []), *(name for name, _, _ in mentions(rest))])
 
@@ -136,6 +140,10 @@ def option(reply: str | None, options: Sequence[str]) -> str | None:
             yield from (
                 (options[int(n) - 1], *found.span()) for n in found.groups() if n and 0 < int(n) <= len(options)
             )
+        for found in re.finditer(
+            r"(?i)\bcorrect(?=\s*(?:[,/|]|or|and)\s*error_)|error_\w+\s*(?:[,/|]|or)\s*correct\b", text
+        ):
+            yield "CORRECT", *found.span()
         # A number that belongs to another option makes two choices.
         if (both := numbered.fullmatch(text.strip(_EDGES))) and both[1] and both[2]:
             yield "".join(options[int(both[1]) - 1 : int(both[1])]), 0, 0
@@ -187,7 +195,9 @@ def advance(reply: str | None, steps: Sequence[str], current: str | None) -> str
     words |= dict.fromkeys(("same", "not advanced", "not_advanced", "unchanged", "no change", "no", "false"), SAME)
 
     def bare(text: str) -> str | None:
-        found = re.fullmatch(rf"(?:advanced?[\"']?\s*[:=]\s*)?({'|'.join(words)})(?:\s*[,.:;–—]\s*(.*))?", text, re.I)
+        found = re.fullmatch(
+            rf"(?:advanced?[\"']?\s*[:=]\s*(?=[ytnf]))?({'|'.join(words)})(?:\s*[,.:;–—]\s*(.*))?", text, re.I
+        )
         if not found:
             return None
         rest = found[2] or ""
