@@ -9,6 +9,7 @@ import matplotlib
 
 from benchside.core.journal import write_failed
 from benchside.reporting.figures import charts, matrices
+from benchside.reporting.figures.lettering import small_font
 from benchside.reporting.figures.looks import Shown, looks_of, shown_on
 from benchside.reporting.figures.sheet import STYLE, Sheet
 from benchside.reporting.model import Board, Report
@@ -31,16 +32,16 @@ def draw_figures(report: Report, folder: Path) -> dict[str, list[Figure]]:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         looks = looks_of(report.systems)
-        for board in report.boards:
-            for kind, about, sheet in _sheets(board, shown_on(board, looks)):
-                stem = _stem(f"{board.name} {kind} {about}", stems)
+        sheets = [(board.name, *made) for board in report.boards for made in _sheets(board, shown_on(board, looks))]
+        with small_font("".join(text.get_text() for *_, sheet in sheets for text in sheet.texts())) as font:
+            for board, kind, about, sheet in sheets:
+                stems.add(stem := _stem(f"{board} {kind} {about}", stems))
                 try:
                     folder.mkdir(parents=True, exist_ok=True)
-                    sheet.save(folder / stem)
+                    sheet.save(folder / stem, font)
                 except OSError as error:
                     raise write_failed(folder / stem, error) from error
-                stems.add(stem)
-                drawn[board.name].append(Figure(kind, stem, sheet.caption))
+                drawn[board].append(Figure(kind, stem, sheet.caption))
     return drawn
 
 

@@ -85,7 +85,7 @@ def breakdown(board: Board, systems: Sequence[Shown], tag: str) -> Sheet | None:
     sheet = Sheet(board, shown, title, caption, keys + row * len(groups) + BELOW)
     counts = [{table[group]["trials"] for table in tables if group in table} for group in groups]
     labels = [
-        f"{fitted(group, 2.2)}  (n = {min(n)}{f'–{max(n)}' * (len(n) > 1)})"
+        f"{fitted(group, 2.6)}  (n = {min(n)}{f'–{max(n)}' * (len(n) > 1)})"
         for group, n in zip(groups, counts, strict=True)
     ]
     left, top = MARGIN + max(map(width, labels)) + 0.12, sheet.top + keys
@@ -110,7 +110,7 @@ def calibration(board: Board, systems: Sequence[Shown]) -> Sheet | None:
         "accuracy, with 95% intervals, against stated confidence. "
         "A system below the diagonal is more sure than it should be."
     )
-    side = 3.1
+    side = min(3.1, RIGHT - BESIDE - key_width(shown) - 0.2)
     sheet = Sheet(board, shown, "calibration", caption, max(side + BELOW, LINE * (len(shown) + 1)))
     axes = sheet.axes(BESIDE, sheet.top, BESIDE + side, sheet.top + side)
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel="stated confidence", ylabel="accuracy (95% interval)")

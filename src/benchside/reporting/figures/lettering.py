@@ -1,12 +1,18 @@
 """Untrusted text, made fit for the one font that comes with matplotlib."""
 
+import string
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import matplotlib
+from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib.ft2font import FT2Font
 
+FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 SIZE = 8
 MISSING = "□"
 
@@ -33,16 +39,30 @@ def fitted(text: str, inches: float, size: float = SIZE) -> str:
     return cut
 
 
+@contextmanager
+def small_font(text: str) -> Iterator[Path]:
+    """The font with only ASCII and the characters of `text`. Cutting down the whole font for a PDF takes 0.3 s."""
+    options = subset.Options(layout_features=[], hinting=False, glyph_names=True, notdef_outline=True)
+    options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
+    cutter = subset.Subsetter(options)
+    cutter.populate(text=string.printable + "−" + text)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, subset.load_font(str(FONT), options) as font:
+        cutter.subset(font)
+        font.save(path := Path(folder, FONT.name))
+        yield path
+
+
 @cache
 def _font() -> FT2Font:
-    font = FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")))
+    font = FT2Font(str(FONT))
     font.set_size(100, 72)
     return font
 
 
 @cache
 def _characters() -> frozenset[int]:
-    return frozenset(_font().get_charmap())
+    """Without the scripts that run from right to left, which would come out reversed or unjoined."""
+    return frozenset(code for code in _font().get_charmap() if unicodedata.bidirectional(chr(code)) not in ("R", "AL"))
 
 
 @cache

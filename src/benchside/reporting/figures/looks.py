@@ -13,7 +13,7 @@ from benchside.reporting.model import MARKS, Board, Entry, System
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "osD^vPX*<>hp"
 GREY = "#808080"
-NAME_WIDTH = 1.9
+NAME_WIDTH = 2.2
 SIGNS = dict(zip(MARKS, cycle("†‡§¶#"), strict=False))
 
 

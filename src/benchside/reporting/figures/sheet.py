@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
 from benchside.reporting.figures.lettering import SIZE, fitted, width
@@ -17,6 +18,7 @@ WIDTH, MARGIN, LINE = 6.5, 0.1, 0.18
 INK, FAINT = "#333333", "#DDDDDD"
 STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
+    "text.hinting": "no_hinting",
     "font.size": SIZE,
     "text.parse_math": False,
     # Many journals refuse the Type 3 fonts that are the default.
@@ -61,7 +63,15 @@ class Sheet:
         self.line([x + 0.05], [y], **system.look.style())
         self.text(x + 0.17, y, system.label)
 
-    def save(self, stem: Path) -> None:
+    def texts(self) -> list[Text]:
+        """Ticks that are made later take the font of the first."""
+        axes = [axis for each in self.figure.axes for axis in (each.xaxis, each.yaxis) if axis.get_visible()]
+        ticks = [tick.label1 for axis in axes for tick in axis.majorTicks]
+        return [*self.figure.texts, *(axis.label for axis in axes), *ticks]
+
+    def save(self, stem: Path, font: Path) -> None:
+        for text in self.texts():
+            text.get_fontproperties().set_file(font)
         self.figure.savefig(f"{stem}.png", dpi=200, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
         self.figure.savefig(f"{stem}.pdf", metadata={"Creator": None, "Producer": None, "CreationDate": None})
 
