@@ -101,7 +101,7 @@ def test_only_what_an_edit_list_keeps_is_read(tmp_path, edits, settings):
 @pytest.mark.parametrize(("name", "b_frames"), [("a.mp4", "0"), ("a.mp4", "3"), ("a.mkv", "3")])
 def test_a_variable_rate_is_sampled_evenly_in_time(tmp_path, name, b_frames):
     ticks = [*range(60), *range(60, 120, 10), *range(210, 300)]
-    path = numbered_video(tmp_path / name, ticks=ticks, options={"bf": b_frames})
+    path = numbered_video(tmp_path / name, ticks=ticks, options={"bf": b_frames}, sound=10)
     for start, end in [(0, 10), (1, 8), (4.5, 6.5)]:
         frames = read_frames(path, start, end, Sampling()).frames
         on_screen = np.searchsorted(ticks, (start + np.array(frames.times)) * 30 + 1e-4) - 1
@@ -254,6 +254,17 @@ def test_damage_that_spreads_is_refused_only_where_it_matters(tmp_path, monkeypa
     with pytest.raises(InputError, match=" is damaged"):
         numbers(path, 2.2, 2.5)
     assert numbers(path, 3, 4) == [90, 100, 110, 120]
+
+
+def test_frames_lost_from_matroska_do_not_pass_for_a_variable_rate(tmp_path):
+    path = numbered_video(tmp_path / "a.mkv", muxer={"cluster_time_limit": "500"})
+    with av.open(path) as container:
+        lost = list(container.demux())[50]
+    with path.open("r+b") as file:
+        file.seek(lost.pos - 8)
+        file.write(bytes(16))
+    with pytest.raises(InputError, match="damaged: the frames at byte"):
+        numbers(path)
 
 
 def test_too_many_pixels_are_refused(tmp_path, video, monkeypatch):

@@ -9,6 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchside.core.errors import InputError
+from benchside.formats.video.matroska import check_not_cut, check_nothing_skipped, is_matroska
 from benchside.formats.video.sampling import Sampling, frame_count, positions, spread, window
 from benchside.formats.video.source import Source
 
@@ -73,6 +74,8 @@ def select(source: Source, start: float | None, end: float | None, sampling: Sam
         moments = [number / rate for number in numbers]
         timestamps = [shown[number - first] for number in numbers]
     else:
+        if is_matroska(source):
+            check_nothing_skipped(source, entries[0].timestamp, entries[-1].timestamp)
         moments = [max(point / rate, begin) for point in spread(frames, count)]
         # A frame that begins at the very moment is on screen, though Matroska rounds its time to a millisecond.
         begins = [source.seconds(timestamp) - 0.0005 for timestamp in shown]
@@ -120,7 +123,8 @@ def _scan(source: Source, start: float, end: float | None) -> tuple[list[Entry],
     if final is None:
         raise source.damaged("no frame can be read")
     length = source.seconds(final.timestamp) + (final.duration * source.tick or margin)
-    _check_complete(source, final)
+    if is_matroska(source):
+        check_not_cut(source, final.timestamp)
     return entries, length
 
 
@@ -134,17 +138,3 @@ def _listed(source: Source, first: int, last: float) -> list[Entry] | None:
     begin, stop = index.search_timestamp(first), index.search_timestamp(math.floor(last), any_frame=True) + 2
     listed = index[max(begin, 0) : stop]
     return [Entry(entry.timestamp, 0, entry.is_keyframe, not entry.is_discard) for entry in listed]
-
-
-def _check_complete(source: Source, final: Entry) -> None:
-    """Matroska has no list of its frames. A cut shows only in that no stream lasts as long as the header says."""
-    container = source.container
-    if "matroska" not in container.format.name or not container.duration:
-        return
-    reached = (final.timestamp + final.duration) * source.tick
-    container.seek(final.timestamp, stream=source.stream)
-    for packet in container.demux():
-        if packet.pts is not None:
-            reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-    if reached < container.duration / 1e6 - max(2 / source.rate, 0.1):
-        raise source.truncated()
