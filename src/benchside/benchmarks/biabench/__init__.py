@@ -1,5 +1,7 @@
 """BIABench's own tasks (Pan et al., arXiv:2609.34274), run through the user's copy of the authors' code and data."""
 
+from pathlib import Path
+
 from benchside.benchmarks.biabench.suite import OfficialTask, tasks_in
 from benchside.core.suite import Benchmark
 
@@ -9,4 +11,5 @@ BENCHMARK = Benchmark(
     suites=(),
     from_folder=tasks_in,
     stored=OfficialTask,
+    leaderboards=Path(__file__).with_name("leaderboards.json"),
 )

@@ -33,8 +33,10 @@ BENCHMARK = Benchmark(
     licence="CC BY 4.0, 7th Ave Labs Inc. (Raycaster); it asks not to be trained on",
     suites=(Havenor("biopharma/havenor"),),
     starter=STARTER,
+    demo=("biopharma",),
     unpinned_size="about 110 MB a desk, and 874 MB for all 8",
     from_folder=_from_folder,
     stored=DeskSuite,
     freeze=_freeze,
+    leaderboards=Path(__file__).with_name("leaderboards.json"),
 )

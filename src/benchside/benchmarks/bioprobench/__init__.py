@@ -1,5 +1,7 @@
 """BioProBench: understanding, ordering, checking and writing wet-lab protocols (Liu et al., arXiv:2505.07889)."""
 
+from pathlib import Path
+
 from benchside.benchmarks.bioprobench.data import STARTER
 from benchside.benchmarks.bioprobench.err import Err
 from benchside.benchmarks.bioprobench.gen import Gen, ReaGen
@@ -16,4 +18,5 @@ BENCHMARK = Benchmark(
     starter=STARTER,
     demo=(Pqa.name, Ord.name, Err.name, Gen.name),
     checks=checks,
+    leaderboards=Path(__file__).with_name("leaderboards.json"),
 )
