@@ -59,7 +59,7 @@ import json, resource, sys
 path, start, end, numbers = json.loads(sys.argv[1])
 for clip in range(1, 201):
     read(path, start + clip, end + clip, numbers)
-    if clip in (20, 200):
+    if clip in (50, 200):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         print(f"{peak / 1e6:.0f} MB at most after {clip} clips;", end=" ")
 """

@@ -1,9 +1,11 @@
 """Opening one local video file, and reading its packets from any point."""
 
+import ctypes
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 
 import av
@@ -18,6 +20,8 @@ MAX_SIDE = 8192
 _ONE_FILE = {"format_whitelist": "mov,matroska", "protocol_whitelist": "file", "enable_drefs": "0"}
 PIXEL_LIMIT = {"max_pixels": str(MAX_SIDE**2)}
 _CONVERT = "Convert it to H.264 in MP4."
+_TRIM_EVERY = 16
+_openings = count(1)
 
 
 class Source:
@@ -76,6 +80,7 @@ class Source:
 @contextmanager
 def open_video(path: Path) -> Iterator[Source]:
     """An MP4, MOV, Matroska or WebM file. FFmpeg's errors within the block become `InputError`."""
+    _trim_heap()
     head = _head(path)
     # Left alone, opening decodes frames to learn what an MP4's index already says. Matroska needs that for its start.
     probe = PIXEL_LIMIT | ({"skip_frame": "all"} if _is_mp4(head) else {})
@@ -88,6 +93,14 @@ def open_video(path: Path) -> Iterator[Source]:
             yield Source(path, container)
         except av.FFmpegError as error:
             raise InputError(f"{path} is damaged: {error.strerror}. Download or copy it again.") from None
+
+
+def _trim_heap() -> None:
+    """Each decoder leaves a few hundred bytes behind, and around them glibc would keep 0.2 MB of freed frames."""
+    if sys.platform == "linux" and not next(_openings) % _TRIM_EVERY:
+        libc = ctypes.CDLL(None)
+        if hasattr(libc, "malloc_trim"):
+            libc.malloc_trim(0)
 
 
 def _head(path: Path) -> bytes:
