@@ -24,6 +24,7 @@ MARKER = ".benchside-report"
 def write_report(runs: str | Path | Iterable[str | Path], out: str | Path, *, share: bool = False) -> Report:
     extras.require("report", "A report")
     from benchside.reporting.figures import draw_figures
+    from benchside.reporting.page.rendering import write_page
 
     read = read_runs([runs] if isinstance(runs, str | Path) else list(runs))
     built = build_report(read, shared=share)
@@ -33,6 +34,7 @@ def write_report(runs: str | Path | Iterable[str | Path], out: str | Path, *, sh
     replace_file(folder / "metrics.json", to_json(built, indent=2) + "\n")
     replace_file(folder / "metrics.csv", as_csv(built))
     replace_file(folder / "report.md", as_markdown(built, links))
+    write_page(built, read, figures, folder)
     return built
 
 

@@ -1,0 +1,144 @@
+"""A report's figures, arranged as the page shows them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from benchside.core.trials import Estimate, Outcome
+from benchside.reporting.model import MARKS, Board, Comparison, Entry, Report, System
+
+BOARDS_ACROSS = 6
+PAIRS_IN_SIGHT = 6
+OUTCOMES = tuple(outcome.value for outcome in Outcome)
+_SIGNS = {"starter data": "St", "subset": "Su", "not comparable": "NC"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    estimate: Estimate
+    href: str
+    trials: int | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row has a cell, or `None`, for each of the board's entries."""
+
+    title: str
+    rows: Sequence[tuple[str, Sequence[Cell | None]]]
+
+
+@dataclass(frozen=True)
+class Band:
+    """As many boards as fit across the page, with the systems that are on any of them."""
+
+    boards: Sequence[Board]
+    rows: Sequence[tuple[System, Sequence[Entry | None]]]
+    marks: Sequence[str]
+
+
+def link(board: Board, **filters: str) -> str:
+    """The address of the trial browser with these filters."""
+    return "#trials?" + urlencode({"board": board.name, **filters}, errors="replace")
+
+
+def number(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:,}" if isinstance(value, int) and value > 1 else f"{value:.3f}"
+
+
+def limits(estimate: Estimate) -> str:
+    is_known = estimate.low is not None and estimate.low != estimate.high
+    return f"{number(estimate.low)} to {number(estimate.high)}" if is_known else ""
+
+
+def share(coverage: float) -> str:
+    """Rounded down, so that only a complete run shows 100%."""
+    return f"{math.floor(coverage * 1000 + 1e-9) / 10:g}%"
+
+
+def along(value: float) -> str:
+    """The place of a score on a bar that runs from 0 to 1."""
+    return f"{100 * min(1, max(0, value)):.1f}%"
+
+
+def sign(mark: str) -> str:
+    return _SIGNS.get(mark, mark[0].upper())
+
+
+def bands(report: Report) -> list[Band]:
+    count = math.ceil(len(report.boards) / BOARDS_ACROSS)
+    across = math.ceil(len(report.boards) / count)
+    return [_band(report, report.boards[start : start + across]) for start in range(0, len(report.boards), across)]
+
+
+def pairs(report: Report, board: Board) -> tuple[list[Comparison], list[Comparison]]:
+    """Those in sight and those folded away. Real systems come before baselines, and higher scores before lower."""
+    baselines = {system.label for system in report.systems if system.is_baseline}
+    scores = {entry.system: entry.score.value or 0 for entry in board.entries}
+    ordered = sorted(
+        board.comparisons, key=lambda c: (len({c.first, c.second} & baselines), -scores[c.first], -scores[c.second])
+    )
+    real = sum(not {c.first, c.second} & baselines for c in ordered)
+    shown = min(PAIRS_IN_SIGHT, real or len(ordered))
+    return ordered[:shown], ordered[shown:]
+
+
+def figures(board: Board, kind: str) -> Table:
+    """`kind` is `strict`, `published`, `unranked` or `repeats`."""
+
+    def cells(entry: Entry) -> dict[str, Cell]:
+        href = link(board, system=entry.system)
+        values = getattr(entry, kind).items()
+        return {name: Cell(value if isinstance(value, Estimate) else Estimate(value), href) for name, value in values}
+
+    return _table(board, kind, cells)
+
+
+def breakdowns(report: Report, board: Board) -> list[Table]:
+    """One table a tag. A shared report's trials have no tags to filter by."""
+
+    def table(tag: str) -> Table:
+        groups = [group for entry in board.entries for group in entry.breakdown.get(tag, {}).values()]
+        names = [name for group in groups for name in group if name != "trials"]
+        metric = board.headline if board.headline in names or not names else names[0]
+
+        def cells(entry: Entry) -> dict[str, Cell]:
+            return {
+                value: Cell(
+                    Estimate(**group.get(metric, {})),
+                    link(board, system=entry.system, **({} if report.shared else {"tag": f"{tag}: {value}"})),
+                    group["trials"],
+                )
+                for value, group in entry.breakdown.get(tag, {}).items()
+            }
+
+        return _table(board, f"{metric} by {tag}", cells)
+
+    return [table(tag) for tag in dict.fromkeys(tag for entry in board.entries for tag in entry.breakdown)]
+
+
+def answers(matrix: Mapping[str, Mapping[str, int]]) -> list[str]:
+    return list(dict.fromkeys(answer for row in matrix.values() for answer in row))
+
+
+def notes(board: Board) -> list[tuple[str, str]]:
+    """Each note once, after the systems that it is about, unless it is about all."""
+    said_of: dict[str, list[str]] = {}
+    for entry in board.entries:
+        for note in entry.notes:
+            said_of.setdefault(note, []).append(entry.system)
+    return [("" if len(some) == len(board.entries) else ", ".join(some), note) for note, some in said_of.items()]
+
+
+def _band(report: Report, boards: Sequence[Board]) -> Band:
+    columns = [{entry.system: entry for entry in board.entries} for board in boards]
+    rows = [(system, [column.get(system.label) for column in columns]) for system in report.systems]
+    used = {mark for board in boards for entry in board.entries for mark in entry.marks}
+    return Band(boards, [row for row in rows if any(row[1])], [mark for mark in MARKS if mark in used])
+
+
+def _table(board: Board, title: str, cells: Callable[[Entry], Mapping[str, Cell]]) -> Table:
+    columns = [cells(entry) for entry in board.entries]
+    names = dict.fromkeys(name for column in columns for name in column)
+    return Table(title, [(name, [column.get(name) for column in columns]) for name in names])
