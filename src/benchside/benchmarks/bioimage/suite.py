@@ -100,10 +100,12 @@ class ImageTask(AgentSuite[TaskKey]):
         return read_solution(self.texts(data))
 
     def grade(self, case: Case[TaskKey], attempt: Attempt, judge: Judge | None) -> Grade:
+        from benchside.benchmarks.bioimage.overlays import write_overlays
         from benchside.benchmarks.bioimage.process import judge_process
 
         assert case.files and attempt.kept
         grade = _outcome(case.key, case.files, attempt.kept.files)
+        write_overlays(case.key.parsed_outputs(), case.files, attempt.kept)
         if attempt.episode and attempt.episode.files_left and grade.score != 1:
             left = f"Links, and files past the limits, which were not collected: {attempt.episode.files_left}."
             grade = replace(grade, reason=f"{grade.reason}\n{left}")
