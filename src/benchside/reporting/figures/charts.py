@@ -163,7 +163,8 @@ def _points(
     places = [place for place, _ in points]
     limits = [limit for _, e in points for limit in (e.low, e.high, None)]
     axes.plot(*ordered([place for place in places for _ in range(3)], limits), color=look.colour, linewidth=size / 5)
-    style = look.style(size) | ({"linestyle": "-", "linewidth": 0.7} if joined else {})
+    style = look.style(size)
+    style.update(linestyle="-" if joined else "none", linewidth=0.7)
     axes.plot(*ordered(places, [e.value for _, e in points]), **style)
 
 

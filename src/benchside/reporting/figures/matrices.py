@@ -76,7 +76,7 @@ def _cells(
         return
     for (row, column), count in np.ndenumerate(table):
         if count or table.size <= 12:
-            x, y = xs[column] + cell[0] / 2, ys[row] + cell[1] / 2
+            x, y = corner[0] + cell[0] * (column + 0.5), corner[1] + cell[1] * (row + 0.5)
             sheet.text(
                 x, y, str(count), ha="center", size=SMALL, color="white" if shares[row, column] > 0.6 else "black"
             )
