@@ -1,6 +1,6 @@
 """Set up `.venv` from the lock file, then run something in it. Needs only Python 3.11 or later.
 
-python3 bootstrap.py demo [OPTION...]    a small local model beside the baselines, on the starter set
+python3 bootstrap.py demo [OPTION...]    every benchmark's starter set, and a report on it
 python3 bootstrap.py test [OPTION...]    the tests; options go to pytest
 python3 bootstrap.py lint                ruff, mypy and import-linter
 """

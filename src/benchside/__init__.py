@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from benchside.core.settings import ModelSpec, Price, RequestLimits
     from benchside.core.video import VideoSpec
     from benchside.pipeline.loading import load_run
+    from benchside.pipeline.merging import merge
     from benchside.pipeline.regrading import regrade
     from benchside.pipeline.running import run
     from benchside.pipeline.scoring import score
@@ -28,6 +29,7 @@ __all__ = [
     "VideoSpec",
     "__version__",
     "load_run",
+    "merge",
     "regrade",
     "report",
     "run",
@@ -42,6 +44,7 @@ _HOMES = {
     "RequestLimits": "core.settings",
     "VideoSpec": "core.video",
     "load_run": "pipeline.loading",
+    "merge": "pipeline.merging",
     "regrade": "pipeline.regrading",
     "report": "reporting.writing",
     "run": "pipeline.running",

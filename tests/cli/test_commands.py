@@ -101,8 +101,19 @@ def test_doctor_says_how_to_mend_things_and_shows_no_key(empty_cache, monkeypatc
     assert "SECRET" not in done.stdout + done.stderr
 
 
-def test_the_demo_puts_a_model_beside_the_baselines(server, tmp_path):
-    lines = [" ".join(line.split()) for line in cli("demo", "--model", MODEL).stdout.splitlines()]
-    assert any(line.startswith("bioprobench/err model 0.500") for line in lines)
-    assert sum(line.startswith("baseline/reference 1.000") for line in lines) == 4
-    assert len(list(tmp_path.glob("runs/demo/*/summary.json"))) == 4
+def test_the_demo_runs_all_five_benchmarks_and_ends_with_the_report(server, analysis_tools, tmp_path):
+    assert cli("demo", "--model", MODEL).stdout.strip().endswith("index.html")
+    boards = {board["name"]: board for board in read_json(tmp_path / "runs/demo/report/metrics.json")["boards"]}
+    assert {name.partition("/")[0] for name in boards} == {"bioprobench", "bixbench", "bioimage", "biopharma", "lsv"}
+    scores = {(name, e["system"]): e["score"]["value"] for name, board in boards.items() for e in board["entries"]}
+    assert scores["bioprobench/err", "model"] == scores["lsv/pmd", "baseline/constant"] == 0.5
+    assert scores["bixbench/mcq", "baseline/reference"] == scores["lsv/pmd", "baseline/reference"] == 1
+    assert 0.8 < scores["bioimage", "baseline/reference"] < 1
+    assert all("starter data" in entry["marks"] for board in boards.values() for entry in board["entries"])
+
+
+def test_without_a_sandbox_the_demo_says_how_to_get_one_and_runs_the_rest(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    shown = " ".join(cli("demo", "--model", MODEL).stdout.split())
+    assert "apt install bubblewrap" in shown and "biopharma was left out" in shown
+    assert "bioimage mean" in shown and "lsv/pmd balanced_accuracy" in shown

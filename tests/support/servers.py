@@ -172,6 +172,10 @@ class FileServer(Loopback):
 
 
 class FileHandler(Handler):
+    def do_HEAD(self):
+        content = self.server.files.get(self.path)
+        self.send(404, b"") if content is None else self.send(200, b"", length=len(content))
+
     def do_GET(self):
         server = self.server
         if self.path not in server.files:

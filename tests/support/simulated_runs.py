@@ -3,8 +3,8 @@
 from random import Random
 
 from benchside.core.manifest import Manifest, SuiteRecord
-from benchside.core.runfolder import Planned
 from benchside.core.settings import ModelRecord
+from benchside.core.shards import Planned
 from benchside.core.trials import Attempt, Usage
 from benchside.pipeline.catalog import find_suites
 from benchside.pipeline.fetching import load_dataset
@@ -13,7 +13,7 @@ from benchside.pipeline.job import open_job
 
 
 def simulate(out, suites, model, skill, *, data="starter", repeats=1, cost=0.001, missing=0, prompts=None, reply=None):
-    """The model knows an item with a chance of about `skill`, and else guesses. Its last `missing` trials are not run."""
+    """The model knows about the share `skill` of items, and else guesses. Its last `missing` trials are not run."""
     suites, rng = find_suites(suites), Random(model)
     datasets = {name: load_dataset(suite, data, None, 0) for name, suite in suites.items()}
     records = {

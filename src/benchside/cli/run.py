@@ -58,6 +58,9 @@ from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
 @option("--max-sandboxes", type=int, help="Trials at once. Default: one a core, from 2 to 8.")
 @options.sandbox
 @options.judge(only_model=False)
+@option("--shard", metavar="I/N", help="Just this part of the trials, for `benchside merge`.")
+@option("--workers", type=int, metavar="N", help="Spread the trials over this many processes.")
+@option("--scheduler", metavar="ADDRESS", help="Run those processes on a Dask cluster.")
 @options.limits
 @options.as_json
 def command(

@@ -37,6 +37,7 @@ EXTRAS = {
     },
     "video": {"av": "av", "numpy": "numpy", "PIL": "pillow", "pyarrow": "pyarrow"},
     "report": {"jinja2": "jinja2", "matplotlib": "matplotlib", "PIL": "pillow", "scipy": "scipy"},
+    "cluster": {"distributed": "distributed", "dask_jobqueue": "dask-jobqueue"},
     "serve": {"openreward": "openreward"},
     "tables": {"pandas": "pandas", "pyarrow": "pyarrow"},
 }

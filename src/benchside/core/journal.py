@@ -106,6 +106,13 @@ class Journal:
         except OSError as error:
             raise write_failed(self.path, error) from error
 
+    def sync(self) -> None:
+        assert self._descriptor is not None
+        try:
+            os.fsync(self._descriptor)
+        except OSError as error:
+            raise write_failed(self.path, error) from error
+
     def close(self) -> None:
         with self._lock:
             descriptor, self._descriptor = self._descriptor, None

@@ -1,5 +1,6 @@
 """`run.json`: what a run is, and whether a command continues that same run."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,6 +12,10 @@ from benchside.core.version import __version__
 from benchside.core.video import VideoSpec
 
 FORMAT = 1
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Manifest:
     """`answers` is the hash of the answers that `score` read; it is `None` when Benchside asked the model itself.
 
     `repeats` is `None` where the suites took their own defaults, and those differ.
+    `shard` is `I/N` for a part of a run.
     """
 
     model: ModelRecord
@@ -43,6 +49,8 @@ class Manifest:
     limit: int | None = None
     repeats: int | None = 1
     seed: int = 0
+    shard: str | None = None
+    id: str = field(default_factory=new_id)
     format: int = FORMAT
     benchside_version: str = __version__
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
@@ -86,6 +94,7 @@ class Manifest:
             "--limit": self.limit,
             "--repeats": self.repeats,
             "--seed": self.seed,
+            "--shard": self.shard,
         }
         identity["--agent"] = self.agent and self.agent.label
         if self.agent:

@@ -1,7 +1,7 @@
 """The run folder: its files, and the rule of one writer at a time."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from benchside.core.folders import build_once, copy_files, folder_digest
 from benchside.core.journal import Journal, as_mapping, replace_file, to_json, write_failed
 from benchside.core.manifest import FORMAT, Manifest
 from benchside.core.messages import path_part
+from benchside.core.shards import Plan, Planned, part_of
 from benchside.core.suite import Suite
 from benchside.core.trials import (
     Attempt,
@@ -31,6 +32,7 @@ from benchside.core.trials import (
 
 Role = Literal["model", "judge"]
 T = TypeVar("T")
+LOCK_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +57,6 @@ class Failure:
     usage: Usage | None = None
 
 
-@dataclass(frozen=True)
-class Planned:
-    """A case and which of its repeats belong to the run."""
-
-    case: Case[Any]
-    repeats: Sequence[int]
-
-
 class RunFolder:
     """Reading needs no lock. Writing happens inside `with folder.writing():`."""
 
@@ -74,6 +68,22 @@ class RunFolder:
         self._failures = Journal(path / "failures.jsonl")
         self._turns = Journal(path / "turns.jsonl")
 
+    def journal(self, name: str) -> Journal:
+        return next(journal for journal in self._journals if journal.path.stem == name)
+
+    @property
+    def _journals(self) -> tuple[Journal, ...]:
+        return self._attempts, self._grades, self._judgments, self._failures, self._turns
+
+    @property
+    def workers(self) -> Path:
+        """Where the run's worker processes keep their shards until they are taken in."""
+        return self.path / "workers"
+
+    def sync(self) -> None:
+        for journal in self._journals:
+            journal.sync()
+
     @property
     def exists(self) -> bool:
         return (self.path / "run.json").is_file()
@@ -83,10 +93,11 @@ class RunFolder:
         return any(True for _ in self._attempts)
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, *, wait: bool = False) -> Iterator[None]:
+        """With `wait`, a writer that is on its way out is given some time."""
         from filelock import FileLock, Timeout
 
-        journals = (self._attempts, self._grades, self._judgments, self._failures, self._turns)
+        journals = self._journals
         if self.exists:
             self.manifest()  # before anything in a folder of a newer format is touched
         else:
@@ -94,7 +105,7 @@ class RunFolder:
         with ExitStack() as stack:
             try:
                 self.path.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(FileLock(self.path / ".lock", timeout=0))
+                stack.enter_context(FileLock(self.path / ".lock", timeout=LOCK_SECONDS * wait))
             except Timeout:
                 raise InputError(
                     f"{self.path} is in use by another Benchside process. Wait for it, or choose another --out."
@@ -152,7 +163,9 @@ class RunFolder:
         target = self.path / "keys" / folder_digest(files)[:16]
         return build_once(target, lambda copy: copy_files(files, copy), shared=False).name
 
-    def plan(self, suites: Mapping[str, Suite[Any]]) -> dict[str, list[Planned]]:
+    def plan(self, suites: Mapping[str, Suite[Any]], *, whole: bool = False) -> Plan:
+        """A shard's own trials, or with `whole` those of the run that it is part of."""
+
         def read(row: dict[str, Any]) -> tuple[str, Planned]:
             workspace = row["workspace"] and Workspace(**row["workspace"])
             clips = tuple(Clip(**clip) for clip in row.get("clips", ()))
@@ -171,7 +184,7 @@ class RunFolder:
                     f"{self.path / 'items.jsonl'} has {len(plan[name])} of the {record.items} items of {name}. "
                     "Restore it from a copy, or repeat the command that made the run."
                 )
-        return plan
+        return plan if whole else part_of(plan, self.manifest().shard)
 
     def add_attempt(self, trial: TrialId, attempt: Attempt) -> None:
         row = as_mapping(attempt)

@@ -155,6 +155,10 @@ class Client:
                 output = await request()
         except TimeoutError:
             return Fault(Kind.TRANSIENT, f"no reply within --timeout {self._limits.timeout:g} s")
+        except EndpointError as error:  # a model in this process whose workers have all died
+            self.fatal = self.fatal or error
+            self._halt.set()
+            return Fault(Kind.REJECTED, str(error))
         except Exception as error:
             fault = classify(error, self.model.api)
             if not is_context_full(fault):

@@ -12,7 +12,7 @@ ALPHA, POWER = 0.05, 0.8
 
 
 class Pair(NamedTuple):
-    """One item's mean score, from 0 to 1, under each system. Strata weigh equally, as classes do in balanced accuracy."""
+    """An item's mean score, 0 to 1, under each system. Strata weigh equally, as classes do in balanced accuracy."""
 
     cluster: Hashable
     stratum: Hashable

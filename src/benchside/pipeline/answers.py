@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchside.core.errors import InputError
-from benchside.core.runfolder import Planned
+from benchside.core.shards import Planned
 from benchside.core.suite import Dataset, Suite
 from benchside.core.trials import Attempt, Case, Stop, TrialId
 from benchside.formats.tables import Row, Table, column_name, read_table

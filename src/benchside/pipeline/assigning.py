@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from benchside.core.agents import AgentRecord, AgentSpec
 from benchside.core.errors import InputError
 from benchside.core.settings import ModelSpec
-from benchside.core.suite import AgentSuite, Dataset, Solution, Suite
+from benchside.core.suite import AgentSuite, Dataset, Solution
 from benchside.engine import baselines
 from benchside.engine.costs import require_price
+from benchside.pipeline.orders import Chosen
 from benchside.pipeline.selection import Cases
 
 if TYPE_CHECKING:
@@ -31,30 +32,25 @@ class Assignment:
 
 
 def assign(
-    model: ModelSpec,
-    agent: str | AgentSpec | None,
-    suites: Mapping[str, Suite[Any]],
-    datasets: Mapping[str, Dataset[Any]],
-    cases: Mapping[str, Cases],
-    out: str | Path,
+    model: ModelSpec, agent: str | AgentSpec | None, chosen: Mapping[str, Chosen], out: str | Path
 ) -> Assignment:
     """Check the choice, and that its sandbox starts, before anything is spent."""
     spec = agent if isinstance(agent, AgentSpec) else AgentSpec(agent or "builtin")
-    with_data = {name: suite for name in cases if isinstance(suite := suites[name], AgentSuite)}
+    with_data = {name: each.suite for name, each in chosen.items() if isinstance(each.suite, AgentSuite)}
     is_baseline = baselines.is_baseline(model.name)
     if agent and spec.name != "none" and not with_data:
-        raise InputError(f"{', '.join(cases)} has no work for an agent. Leave out --agent and the sandbox's options.")
+        raise InputError(f"{', '.join(chosen)} has no work for an agent. Leave out --agent and the sandbox's options.")
     if is_baseline and spec.name not in ("builtin", "none"):
         raise InputError(f"{model.name} cannot drive the agent {spec.name}. Name a model.")
     if spec.name == "none" or not with_data:
-        if not is_baseline and (name := next((name for name in with_data if suites[name].grades_files), None)):
+        if not is_baseline and (name := next((name for name in with_data if with_data[name].grades_files), None)):
             raise InputError(f"{name} grades files, which a model cannot make with --agent none. Leave that out.")
         return Assignment(AgentRecord("none") if with_data and not is_baseline else None)
 
     solutions: dict[tuple[str, str], Solution] = {}
     if is_baseline:
         for name, suite in with_data.items() if model.name == baselines.REFERENCE else ():
-            solutions |= _solutions(suite, datasets[name], cases[name])
+            solutions |= _solutions(suite, chosen[name].dataset, chosen[name].cases)
         with_data = {name: with_data[name] for name, _ in solutions}
     elif spec.cost_limit is not None:
         require_price(model, "--price", "--cost-limit")
@@ -62,7 +58,7 @@ def assign(
         return Assignment()
     from benchside.pipeline.workspaces import set_up
 
-    used = {name: datasets[name] for name in with_data}
+    used = {name: chosen[name].dataset for name in with_data}
     bench = set_up(spec, list(with_data.values()), [out, *private_folders(list(used.values()))])
     return Assignment(bench.record, bench, used, solutions)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from benchside.core.agents import AgentSpec
 from benchside.core.errors import SandboxError
 from benchside.core.folders import copy_files
-from benchside.core.prompts import Prompt
+from benchside.core.prompts import Prompt, digest
 from benchside.core.runfolder import Failure
 from benchside.core.settings import ModelSpec
 from benchside.core.suite import AgentSuite
@@ -114,10 +114,10 @@ def attempt_model(
         prompt, sent[trial] = Viewer(video, spec).show(item, video_roots[trial.suite], job.folder.kept(trial).files)
         return prompt
 
-    total = sum(len(entry.repeats) for entries in job.plan.values() for entry in entries)
-    done = total - len(pending)
-    # A resumed local model must not replay the random numbers that gave the earlier repeats.
-    client = job.engine.connect(spec, "model", seed=(seed + done) % 2**32, proven=done > 0, vision=bool(video))
+    total, done = job.size, job.size - len(pending)
+    # A local model must not replay the random numbers that gave earlier repeats, or those of another shard.
+    seed = int(digest(f"{seed} {done} {job.folder.manifest().shard}")[:8], 16)
+    client = job.engine.connect(spec, "model", seed=seed, proven=done > 0, vision=bool(video))
     with job.progress("Asking", total, done, paid=True) as progress:
 
         def save(trial: TrialId, result: Attempt | Exception | None) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -14,8 +14,9 @@ from benchside.core import extras
 from benchside.core.cache import user_path
 from benchside.core.errors import BenchsideError, InputError
 from benchside.core.manifest import Manifest
-from benchside.core.runfolder import Planned, Role, RunFolder
+from benchside.core.runfolder import Role, RunFolder
 from benchside.core.settings import ModelRecord, ModelSpec, RequestLimits
+from benchside.core.shards import Plan
 from benchside.core.suite import Suite
 from benchside.core.trials import Case, TrialId
 from benchside.engine.baselines import is_baseline
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from benchside.engine.judging import ModelJudge
     from benchside.engine.session import Engine
 
-Plan = Mapping[str, Sequence[Planned]]
 NO_JUDGE = "none"
 
 logger = logging.getLogger(__name__)
@@ -51,11 +51,24 @@ class Job:
     def engine(self) -> "Engine":
         from benchside.engine.session import Engine
 
+        return self._stack.enter_context(Engine(self.limits, self.spending(), self.folder.add_failure))
+
+    def spending(self) -> Budget:
+        """The limit, with everything that the folder has cost counted against it."""
         budget = Budget(self.limits.max_cost)
         prices = {role: pricer(spec) for role, spec in self.models.items()}
         for _, role, usage in billed(self.folder, {} if self.folder.manifest().answers else self.folder.attempts()):
             budget.add(with_price(usage, prices.get(role)))
-        return self._stack.enter_context(Engine(self.limits, budget, self.folder.add_failure))
+        return budget
+
+    def recount(self) -> None:
+        """After other processes have spent money on this run. Models that are connected from now on know of it."""
+        if "engine" in self.__dict__:
+            self.engine.budget = self.spending()
+
+    @property
+    def size(self) -> int:
+        return sum(len(entry.repeats) for entries in self.plan.values() for entry in entries)
 
     def trials(self, suite: str) -> Iterator[tuple[TrialId, Case[Any]]]:
         for entry in self.plan[suite]:
@@ -133,14 +146,14 @@ class Job:
 
 @contextmanager
 def open_job(
-    path: str | Path, suites: Mapping[str, Suite[Any]], limits: RequestLimits | None, show: bool
+    path: str | Path, suites: Mapping[str, Suite[Any]], limits: RequestLimits | None, show: bool, *, wait: bool = False
 ) -> Iterator[Job]:
     """Lock the folder. If the work is cut short, the summary is still brought up to date."""
     for suite in suites.values():
         if suite.extra:
             extras.require(suite.extra, f"Grading {suite.name}")
     folder = RunFolder(user_path(path))
-    with folder.writing(), ExitStack() as stack:
+    with folder.writing(wait=wait), ExitStack() as stack:
         job = Job(folder, suites, limits or RequestLimits(), show, stack)
         try:
             yield job

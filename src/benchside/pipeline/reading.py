@@ -32,14 +32,18 @@ class Run:
 
 
 def read_runs(paths: Sequence[str | Path]) -> list[Run]:
-    """A folder that is not a run stands for the runs directly inside it. A run named twice is read once."""
+    return [_read(folder) for folder in run_folders(paths)]
+
+
+def run_folders(paths: Sequence[str | Path]) -> list[RunFolder]:
+    """A folder that is not a run stands for the runs directly inside it. A run named twice is given once."""
     folders: list[Path] = []
     for path in map(user_path, paths):
         inner = [] if (path / "run.json").is_file() else sorted(found.parent for found in path.glob("*/run.json"))
         folders += inner or [path]
     if not folders:
         raise InputError("No run was named. Name the --out of an earlier run.")
-    return [_read(RunFolder(path)) for path in dict.fromkeys(folder.resolve() for folder in folders)]
+    return [RunFolder(path) for path in dict.fromkeys(folder.resolve() for folder in folders)]
 
 
 def _read(folder: RunFolder) -> Run:

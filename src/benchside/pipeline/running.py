@@ -2,21 +2,21 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchside.core.agents import AgentSpec
 from benchside.core.errors import InputError
-from benchside.core.manifest import Manifest, SuiteRecord
-from benchside.core.runfolder import Planned
-from benchside.core.settings import ModelSpec, RequestLimits, as_spec, check_at_least
-from benchside.core.suite import Dataset, Suite
+from benchside.core.manifest import Manifest
+from benchside.core.runfolder import RunFolder
+from benchside.core.settings import ModelSpec, RequestLimits, as_spec
+from benchside.core.shards import Planned, part_of, read_shard
 from benchside.core.video import VideoSpec
-from benchside.engine import baselines
+from benchside.engine.baselines import is_baseline
 from benchside.engine.costs import require_price
 from benchside.engine.viewing import settle
-from benchside.pipeline import clips, selection
-from benchside.pipeline.assigning import assign
+from benchside.pipeline.assigning import Assignment, assign
 from benchside.pipeline.attempting import (
     attempt_baseline,
     attempt_model,
@@ -24,17 +24,20 @@ from benchside.pipeline.attempting import (
     pending_trials,
     sandbox_plans,
 )
-from benchside.pipeline.catalog import find_suites, with_options
-from benchside.pipeline.fetching import completed, load_dataset
+from benchside.pipeline.clips import video_root
+from benchside.pipeline.fetching import completed
 from benchside.pipeline.grading import grade_run
-from benchside.pipeline.job import open_job
+from benchside.pipeline.job import Job, open_job
+from benchside.pipeline.merging import absorb_workers, check_part
+from benchside.pipeline.orders import Chosen, Order, choose, read_ids
+from benchside.pipeline.spreading import Spread, spread_out
 from benchside.pipeline.summary import Summary
 
 logger = logging.getLogger(__name__)
 
 
 def run(
-    suites: str | Path | Iterable[str],
+    suites: str | Path | Iterable[str | Path],
     *,
     model: str | ModelSpec,
     out: str | Path,
@@ -50,84 +53,128 @@ def run(
     limit: int | None = None,
     repeats: int | None = None,
     seed: int = 0,
+    shard: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     limits: RequestLimits | None = None,
     progress: bool = True,
 ) -> Summary:
     """Put the suites to a model and return the content of `out/summary.json`. The same call again resumes.
 
     `agent` works on the suites whose items come with data; it defaults to the built-in one. `repeats` defaults to
-    each suite's own number. `instruction` is `brief` or `detailed`, for suites that have both. `options` are
-    the other settings that only some suites take, such as `route`, `fields` and `view`.
+    each suite's own number. `instruction` is `brief` or `detailed`, for suites that have both. `options` are the other
+    settings that only some suites take, such as `route`, `fields` and `view`. `shard` is `I/N`, a part for `merge`.
+    `workers` and `scheduler`, a Dask address, spread the trials over processes.
 
     Raises `BenchsideError` for bad input, or a model or judge that cannot be used. Trials that failed do not raise:
     the summary's `complete` is then false.
     """
-    spec, judge_spec = as_spec(model), as_spec(judge) if judge else None
-    check_at_least("--limit", limit, 1)
-    check_at_least("--repeats", repeats, 1)
-    ids = None if only is None else _ids(only)
-    is_baseline = baselines.is_baseline(spec.name)
-    if limits and limits.max_cost is not None and not is_baseline:
-        require_price(spec, "--price")
-
-    chosen = with_options(find_suites(suites, data), {"instruction": instruction, **(options or {})})
-    datasets = {name: load_dataset(suite, data, prompts, seed) for name, suite in chosen.items()}
-    cases = {name: dataset.cases for name, dataset in datasets.items()}
-    if ids:
-        cases = selection.keep_only(cases, ids)
-    if limit:
-        cases = {name: selection.sample(some, limit, seed) for name, some in cases.items()}
-    cases = {name: completed(chosen[name], datasets[name], some) for name, some in cases.items()}
-    records = {name: _record(chosen[name], datasets[name], len(some)) for name, some in cases.items()}
-    counts = {name: repeats or chosen[name].repeats for name in cases}
-    repeats = max(counts.values()) if len(set(counts.values())) == 1 else None
-
-    work = assign(spec, agent, chosen, datasets, cases, out)
-    watched = [name for name, some in cases.items() if any(case.item.clips for case in some)]
-    if not watched and (video or video_root or spec.adapter or spec.gpus):
-        raise InputError(f"{', '.join(cases)} has no video. Leave out --adapter, --gpus and the options for video.")
-    video = settle(video or VideoSpec(), spec) if watched and not is_baseline else None
-    manifest = Manifest(
-        spec.record(), records, agent=work.record, video=video, only=ids, limit=limit, repeats=repeats, seed=seed
+    order = Order(
+        [str(suites)] if isinstance(suites, str | Path) else list(map(str, suites)),
+        as_spec(model),
+        as_spec(judge) if judge else None,
+        agent,
+        data,
+        prompts,
+        {"instruction": instruction, **(options or {})},
+        video,
+        video_root,
+        read_ids(only),
+        limit,
+        repeats,
+        seed,
     )
-    plan = {name: [Planned(case, range(counts[name])) for case in work.as_met(name, cases[name])] for name in cases}
-    with open_job(out, {name: chosen[name] for name in cases}, limits, progress) as job:
-        job.models["model"] = spec
-        job.inputs = {name: dataset.inputs for name, dataset in datasets.items()}
-        job.sandbox = agent.sandbox if isinstance(agent, AgentSpec) else "auto"
+    spread = None if workers is None and scheduler is None else Spread(workers, scheduler)
+    return carry_out(order, out, limits, progress, shard=None if shard is None else read_shard(shard), spread=spread)
+
+
+def carry_out(
+    order: Order,
+    out: str | Path,
+    limits: RequestLimits | None,
+    progress: bool,
+    *,
+    shard: str | None = None,
+    spread: Spread | None = None,
+    whole: RunFolder | None = None,
+) -> Summary:
+    """A worker's shard is of the trials that the `whole` run still lacks."""
+    if shard and spread:
+        raise InputError("--workers and --scheduler make their own shards. Leave out --shard.")
+    if limits and limits.max_cost is not None and not is_baseline(order.model.name):
+        require_price(order.model, "--price")
+    chosen = {name: replace(c, cases=completed(c.suite, c.dataset, c.cases)) for name, c in choose(order).items()}
+    work = assign(order.model, order.agent, chosen, whole.path if whole else out)
+    manifest = _manifest(order, chosen, work, shard)
+    if whole and (differences := check_part(whole.manifest(), manifest)):
+        raise InputError(f"A worker's machine gives other settings than this one: {'; '.join(differences)}.")
+    plan = {n: [Planned(case, range(c.repeats)) for case in work.as_met(n, c.cases)] for n, c in chosen.items()}
+
+    with open_job(out, {name: each.suite for name, each in chosen.items()}, limits, progress, wait=bool(whole)) as job:
+        job.models["model"] = order.model
+        job.inputs = {name: each.dataset.inputs for name, each in chosen.items()}
+        job.sandbox = order.agent.sandbox if isinstance(order.agent, AgentSpec) else "auto"
+        absorb_workers(job.folder)
         job.begin(manifest, plan)
-        if judge_spec and (other := job.other_judge(judge_spec)):
+        job.plan = part_of(plan, shard, whole.attempts() if whole else ())
+        if order.judge and (other := job.other_judge(order.judge)):
             raise InputError(
-                f"{out} holds a run with other settings: --judge was {other} and is now {judge_spec.label}. "
+                f"{out} holds a run with other settings: --judge was {other} and is now {order.judge.label}. "
                 "To change the judge, use `benchside regrade`."
             )
-        pending = pending_trials(job)
-        plans = sandbox_plans(job, work, pending)
-        job.appoint(judge_spec, check=bool(pending) and not is_baseline)
-        judged = [name for name, suite in job.suites.items() if suite.uses_judge and not suite.judge_is_optional]
-        if job.judge is None and judged:
-            logger.warning(
-                "No --judge: answers to %s that need one are kept for `benchside regrade`.", ", ".join(judged)
-            )
-        if is_baseline:
-            attempt_solutions(job, work, pending, plans)
-            attempt_baseline(job, spec.name, {t: case for t, case in pending.items() if t not in plans}, seed)
-        elif pending:
-            left = {name: [case for trial, case in pending.items() if trial.suite == name] for name in watched}
-            roots = {name: clips.video_root(chosen[name], datasets[name], left[name], video_root) for name in watched}
-            attempt_model(job, spec, pending, seed, work.bench, plans, roots)
+        _attempt(job, order, chosen, work, spread, is_worker=bool(whole))
         grade_run(job, again=False)
         return job.summarise()
 
 
-def _record(suite: Suite[Any], dataset: Dataset[Any], items: int) -> SuiteRecord:
-    notes = [*dataset.data_notes, *dataset.prompt_notes]
-    versions = suite.version, dataset.data_version, dataset.prompt_version
-    return SuiteRecord(*versions, items, len(dataset.cases), notes, suite.options)
+def _manifest(order: Order, chosen: Mapping[str, Chosen], work: Assignment, shard: str | None) -> Manifest:
+    model, has_video = order.model, any(each.has_video for each in chosen.values())
+    if not has_video and (order.video or order.video_root or model.adapter or model.gpus):
+        raise InputError(f"{', '.join(chosen)} has no video. Leave out --adapter, --gpus and the options for video.")
+    repeats = {each.repeats for each in chosen.values()}
+    return Manifest(
+        model.record(),
+        {name: each.record() for name, each in chosen.items()},
+        agent=work.record,
+        video=settle(order.video or VideoSpec(), model) if has_video and not is_baseline(model.name) else None,
+        only=order.only,
+        limit=order.limit,
+        repeats=repeats.pop() if len(repeats) == 1 else None,
+        seed=order.seed,
+        shard=shard,
+    )
 
 
-def _ids(only: str | Iterable[str]) -> list[str]:
-    ids = sorted({id.strip() for id in (only.split(",") if isinstance(only, str) else only) if id.strip()})
-    if not ids:
-        raise InputError("--only names no id. Give ids separated by commas, or leave it out.")
-    return ids
+def _attempt(
+    job: Job, order: Order, chosen: Mapping[str, Chosen], work: Assignment, spread: Spread | None, *, is_worker: bool
+) -> None:
+    """Everything is fetched, and the judge is tried, before the model is paid."""
+    pending, is_model = pending_trials(job), not is_baseline(order.model.name)
+    plans = sandbox_plans(job, work, pending)
+    roots = {
+        name: video_root(c.suite, c.dataset, [pending[t] for t in pending if t.suite == name], order.video_root)
+        for name, c in chosen.items()
+        if c.has_video and is_model
+    }
+    job.appoint(order.judge, check=bool(pending) and is_model and not is_worker)
+    judged = [name for name, suite in job.suites.items() if suite.uses_judge and not suite.judge_is_optional]
+    if job.judge is None and judged and not is_worker:
+        logger.warning("No --judge: answers to %s that need one are kept for `benchside regrade`.", ", ".join(judged))
+    if not pending:
+        return
+    if spread:
+        # Workers use the judge that is in force here, whatever keys their own machines have.
+        order = replace(order, judge=job.models.get("judge") or ModelSpec("none"))
+        try:
+            spread_out(job, order, spread, len(pending), job.size)
+        except Exception:
+            absorb_workers(job.folder)
+            raise
+        absorb_workers(job.folder)
+        job.recount()
+        job.appoint(order.judge, check=False)
+    elif is_model:
+        attempt_model(job, order.model, pending, order.seed, work.bench, plans, roots)
+    else:
+        attempt_solutions(job, work, pending, plans)
+        attempt_baseline(job, order.model.name, {t: case for t, case in pending.items() if t not in plans}, order.seed)

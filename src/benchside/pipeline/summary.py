@@ -8,7 +8,8 @@ from typing import Any, NotRequired, TypedDict
 from benchside.core.agents import AgentRecord
 from benchside.core.journal import as_mapping
 from benchside.core.manifest import FORMAT, Manifest
-from benchside.core.runfolder import Planned, Role, RunFolder
+from benchside.core.runfolder import Role, RunFolder
+from benchside.core.shards import Planned
 from benchside.core.suite import AgentSuite, Suite
 from benchside.core.trials import FREE, Attempt, Estimate, Grade, Outcome, Stop, Trial, TrialId, Usage
 from benchside.core.video import VideoSpec
@@ -210,6 +211,8 @@ def _run_notes(suite: str, manifest: Manifest, stops: Mapping[Stop, int]) -> lis
     notes = list(record.notes)
     if note := baselines.NOTES.get(manifest.model.name):
         notes.append(note)
+    if manifest.shard:
+        notes.append(f"This is shard {manifest.shard} of a run. `benchside merge` gives the whole run's scores.")
     if record.available and record.items < record.available:
         notes.append(f"These scores cover {record.items} of the {record.available} items in the data.")
     if cut := stops[Stop.MAX_TOKENS] + stops[Stop.CONTEXT_FULL]:

@@ -62,7 +62,8 @@ def _marks(side: Side, parts: Sequence[SuiteSummary], is_odd: bool) -> list[str]
         "starter data": any(
             STARTER_NOTE in r.notes or r.data_version.startswith("simulated") for r in records.values()
         ),
-        "subset": any(r.items < (r.available or side.run.suites[name].size) for name, r in records.items()),
+        "subset": bool(side.run.manifest.shard)
+        or any(r.items < (r.available or side.run.suites[name].size) for name, r in records.items()),
         "not comparable": not all(side.run.suites[name].is_comparable(r) for name, r in records.items()),
         "different set-up": is_odd,
     }

@@ -23,6 +23,7 @@ BENCHMARK = Benchmark(
     licence="real images CC0, CC BY 3.0, MIT or BSD-3-Clause, as each task states; simulated ones Apache-2.0",
     suites=shipped(),
     starter=TASKS,
+    demo=("bioimage",),
     unpinned_size="125 MB for all six tasks",
     from_folder=_from_folder,
     stored=ImageTask,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchside.benchmarks.bioimage.previews import _stretched
+from benchside.benchmarks.bioimage.previews import stretched
 from benchside.benchmarks.bioimage.sketches import SIDE, Grey
 from benchside.core.errors import InputError
 from benchside.formats.images import IMAGE_SUFFIXES, read_with_axes
@@ -35,7 +35,7 @@ class Raw:
         chosen = np.stack([channel[index][..., ::step, ::step] for channel in self.pixels[:4]])
         planes = np.fmax.reduce(chosen.reshape(len(chosen), -1, *chosen.shape[-2:]), axis=1)
         merged = [planes[:3].mean(axis=0)] if self.is_colour else planes
-        return np.asarray(np.max([_stretched(plane, plane[::2, ::2]) for plane in merged], axis=0))
+        return np.asarray(np.max([stretched(plane, plane[::2, ::2]) for plane in merged], axis=0))
 
 
 def find_raw(inputs: Path, is_named: Callable[[Path], bool], shape: tuple[int, ...] | None = None) -> Raw | None:

@@ -24,7 +24,7 @@ def preview(path: Path, *, labels: bool) -> tuple[str, Picture]:
     image = np.abs(image) if image.dtype.kind == "c" else image
     if "S" in axes and image.shape[axes.index("S")] in (3, 4) and image.ndim == 3:
         colour = np.moveaxis(image, axes.index("S"), -1)[..., :3]
-        tiles = [colour if colour.dtype == np.uint8 else _stretched(colour, colour)]
+        tiles = [colour if colour.dtype == np.uint8 else stretched(colour, colour)]
     else:
         planes = _planes(np.moveaxis(image, axes.index("S"), 0) if "S" in axes else np.atleast_2d(image), said)
         finite = image[np.isfinite(image)] if image.dtype.kind == "f" else image
@@ -32,7 +32,7 @@ def preview(path: Path, *, labels: bool) -> tuple[str, Picture]:
         said.append("one colour for each value" if labels else "contrast stretched")
         together = np.stack(planes)
         tiles = [
-            _coloured(plane) if labels else _stretched(plane, together)[..., None].repeat(3, -1) for plane in planes
+            _coloured(plane) if labels else stretched(plane, together)[..., None].repeat(3, -1) for plane in planes
         ]
     return ", ".join(said), _encoded(_tiled(tiles), smooth=not labels)
 
@@ -48,7 +48,7 @@ def _planes(image: NDArray[Any], said: list[str]) -> list[NDArray[Any]]:
     return [*(stack[number] for number in chosen), np.fmax.reduce(stack)]
 
 
-def _stretched(plane: NDArray[Any], reference: NDArray[Any]) -> NDArray[np.uint8]:
+def stretched(plane: NDArray[Any], reference: NDArray[Any]) -> NDArray[np.uint8]:
     values = reference[np.isfinite(reference)].astype(float)
     low, high = np.percentile(values, (0.2, 99.8)) if values.size else (0, 1)
     if high <= low and values.size:

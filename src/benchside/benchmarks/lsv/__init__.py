@@ -10,5 +10,6 @@ BENCHMARK = Benchmark(
     licence="CC BY-NC 4.0, for non-commercial research; it also covers the manifests and model outputs made from them",
     suites=(Step(), NextStep(), Pmd()),
     starter=STARTER,
+    demo=("lsv",),
     unpinned_size="manifests are under 5 MB each and videos tens of MB or more; the whole dataset is 326 GB",
 )

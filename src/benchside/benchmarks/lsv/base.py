@@ -46,6 +46,8 @@ class LsvSuite(Suite[Label]):
 
     headline = "balanced_accuracy"
     key_type = Label
+    unit = "clip"
+    why_published_differs = "The official formulas are not known, so published repeats strict, with macro averages."
     breakdown_metrics = ("balanced_accuracy", "accuracy", "parse_success")
     classes: Sequence[str] = ()  # the negative and the positive class, if there are only two
     baseline: str
@@ -146,6 +148,12 @@ class LsvSuite(Suite[Label]):
             if 0 < count < FEW_RECORDINGS:
                 notes.append(f"Recordings behind the class {label}: {count}. The intervals are wide for that reason.")
         return notes
+
+    def stratum(self, case: Case[Label]) -> str | None:
+        return case.key.truth
+
+    def choices(self, item: Item) -> Sequence[str]:
+        return item.options
 
     def random_reply(self, item: Item, rng: Random) -> str:
         return rng.choice(item.options or ("1",))

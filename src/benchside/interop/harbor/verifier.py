@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from benchside.core.manifest import Manifest
-from benchside.core.runfolder import Planned, RunFolder
+from benchside.core.runfolder import RunFolder
+from benchside.core.shards import Planned
 from benchside.core.suite import Suite
 from benchside.core.trials import Case
 from benchside.interop.harbor.bundling import BASE_IMAGE, PYTHON, copy_source, pinned_requirements, write_script

@@ -1,0 +1,115 @@
+"""The report's figures and words. The page and the plots have tests of their own."""
+
+import csv
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+import benchside
+from benchside.pipeline.floors import headline_of
+from benchside.pipeline.reading import read_runs
+from benchside.reporting.building import build_report
+from benchside.reporting.text import as_csv, as_markdown
+from tests.support.imaging import SPEC, verdict, write_task
+from tests.support.runs import cli, read_json, write_json
+from tests.support.simulated_runs import simulate
+
+PQA = "bioprobench/pqa"
+
+
+def board_of(*runs):
+    (board,) = build_report(read_runs(runs)).boards
+    return board
+
+
+def test_a_clear_gap_and_an_unclear_one_are_said_in_plain_words(bix, tmp_path):
+    skills = {"a/strong": 0.9, "b/weak": 0.3, "c/alike": 0.29}
+    board = board_of(*(simulate(tmp_path / m[2:], "bixbench/mcq", m, skill, data=bix) for m, skill in skills.items()))
+    clear, _, unclear = board.comparisons
+    assert re.fullmatch(r"strong is ahead of weak by \d+\.\d points \(\d+\.\d to \d+\.\d\)\.", clear.sentence)
+    assert clear.difference.value == pytest.approx(board.entries[0].score.value - board.entries[1].score.value)
+    assert re.match(r"These 205 questions cannot tell \w+ and \w+ apart; about [\d,]+ would\.", unclear.sentence)
+    assert board.verdict == "strong has the highest score. It is ahead of every other system."
+    assert board.floors.chance == pytest.approx(0.25, abs=0.005) and board.floors.constant > 0.25
+    assert board.entries[0].cost_usd == pytest.approx(0.205)
+
+
+@pytest.mark.parametrize("name", [PQA, "bioprobench/ord", "bioprobench/err", "bixbench/mcq-refusal", "lsv"])
+def test_what_is_compared_is_the_headline(name, out):
+    (run,) = read_runs([simulate(out, name, "a/b", 0.5, repeats=2)])
+    for name, suite in run.suites.items():
+        scores = ((trial.case, trial.grade.score) for trial in run.trials[name].values())
+        assert headline_of(suite, scores) == pytest.approx(
+            run.summary["suites"][name]["strict"][suite.headline]["value"]
+        )
+
+
+def test_an_incomplete_run_is_marked_and_compared_on_shared_items(tmp_path):
+    board = board_of(
+        simulate(tmp_path / "a", PQA, "x/a", 0.9), simulate(tmp_path / "b", PQA, "x/b", 0.1, missing=5, cost=None)
+    )
+    whole, part = board.entries
+    assert (whole.marks, part.marks[0]) == (["starter data", "not comparable"], "incomplete")
+    assert (board.comparisons[0].items, part.coverage, part.cost_usd) == (whole.counts["trials"] - 5, 0.75, None)
+    assert sum(bin.trials for bin in whole.calibration) == 20 and whole.calibration[-1].accuracy.value == 1
+
+
+def test_other_prompts_or_data_are_flagged_and_not_ranked(real, tmp_path):
+    runs = [simulate(tmp_path / name, PQA, f"x/{name}", 0.9 if name == "a" else 0) for name in "ab"]
+    runs += [simulate(tmp_path / "c", PQA, "x/c", 0, prompts="own"), simulate(tmp_path / "d", PQA, "x/d", 0, data=real)]
+    board = board_of(*runs)
+    assert ["different set-up" in entry.marks for entry in board.entries] == [False, False, True, True]
+    assert [(c.verdict, c.differences) for c in board.comparisons[:3]] == [
+        ("ahead", []),
+        ("not ranked", ["prompts"]),
+        ("not ranked", ["data"]),
+    ]
+    assert board.verdict == "a has the highest score. It is ahead of b; it is not ranked against c and d."
+
+
+def test_other_judges_are_flagged(server, tmp_path):
+    answers = write_json(tmp_path / "a.json", [{"id": f"q{n}", "target": "up", "response": "rises"} for n in range(9)])
+    server.script = lambda request: verdict("pass" if request.model == "kind" else "fail")
+    for judge in ("kind", "harsh"):
+        benchside.score("bixbench/open", answers, judge=f"openai-api/local/{judge}", out=tmp_path / "runs" / judge)
+    board = board_of(tmp_path / "runs")
+    assert [entry.system for entry in board.entries] == ["a [harsh]", "a [kind]"]
+    assert "are not ranked: they differ in judges" in board.verdict
+
+
+def test_one_systems_runs_share_a_row_and_tasks_share_a_column(tmp_path):
+    for name in ("a", "b"):
+        write_task(tmp_path / "lab" / name, SPEC.replace("name: squares", f"name: {name}"))
+    for model in ("reference", "constant"):
+        benchside.run(tmp_path / "lab", model=f"baseline/{model}", out=tmp_path / "runs" / model)
+    benchside.run("bioprobench/err", model="baseline/constant", data="starter", out=tmp_path / "runs/text")
+    report = build_report(read_runs([tmp_path / "runs"]))
+    tasks, text = report.boards
+    assert (len(report.systems), tasks.name, list(tasks.entries[0].breakdown["task"])) == (2, "bioimage", ["a", "b"])
+    assert tasks.entries[1].repeats["best_of_3"].value == 1 and "2 tasks cannot tell" in tasks.comparisons[0].sentence
+    assert text.entries[0].confusion["verdict"]["sound"] == {"sound": 0, "faulty": 10, "no answer": 0}
+
+
+def test_names_stay_text_in_markdown_and_csv(out):
+    name = "=cmd|<img src=x> [a](http:b) *c* _d_ `e`"
+    report = build_report(read_runs([simulate(out, PQA, name, 0.5)]))
+    page = MarkdownIt().enable("table").render(as_markdown(report, {}))
+    assert f"<td>{name.replace('<', '&lt;').replace('>', '&gt;')}</td>" in page
+    assert not re.search("<img|<a |<em>|<code>", page)
+    assert {row["system"] for row in csv.DictReader(as_csv(report).lstrip("\ufeff").splitlines())} == {"", f"'{name}"}
+
+
+def test_the_command_writes_every_output_and_replaces_only_a_report(tmp_path, out):
+    simulate(out, PQA, "x/a", 0.5)
+    cli("report", out, "--out", tmp_path / "report")
+    assert {path.name for path in (tmp_path / "report").iterdir()} >= {
+        "index.html",
+        "report.md",
+        "metrics.csv",
+        "figures",
+    }
+    assert benchside.report(out, out=tmp_path / "report") == read_json(tmp_path / "report/metrics.json")
+    (tmp_path / "paper/figures").mkdir(parents=True)
+    assert "is not a report" in cli("report", out, "--out", tmp_path / "paper", expect=2).stderr
+    assert "is not a run folder" in cli("report", tmp_path / "paper", "--out", tmp_path / "new", expect=2).stderr
