@@ -37,12 +37,12 @@ function summary(board, trials, state) {
   const leads = [...new Map(trials.map((trial) => [trial.item, lead(trial, versus)])).values()];
   const higher = leads.filter((gap) => gap > 0).length;
   const split = `${state.system} is higher on ${higher}, and ${state.versus} on ${leads.length - higher}`;
-  return `${total} of ${counted(leads.length, "item")}: ${split}`;
+  return `${total} on ${counted(leads.length, "item")}: ${split}`;
 }
 
 function row(board, trial, state) {
   const means = [trial.system, board.systems.indexOf(state.versus)].map((system) => trial.item.means[system]);
-  const about = state.versus ? `item's score ${means.map(scoreText).join(" against ")}` : textOf(trial).reason;
+  const about = state.versus ? `on this item, ${means.map(scoreText).join(" against ")}` : textOf(trial).reason;
   return el("li", {},
     el("a", { href: address(state, { trial: trial.id }), "data-trial": trial.id },
       el("b", {}, trial.item.name), badge(trial),

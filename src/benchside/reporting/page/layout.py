@@ -95,6 +95,17 @@ def figures(board: Board, kind: str) -> Table:
     return _table(board, kind, cells)
 
 
+def strict_and_published(board: Board) -> Table:
+    """A published figure comes straight after the strict one of the same name."""
+    strict, published = figures(board, "strict"), figures(board, "published")
+    if not published.rows:
+        return strict
+    order = list(dict.fromkeys(name.lower() for name, _ in (*strict.rows, *published.rows)))
+    rows = [(name, table.title, cells) for table in (strict, published) for name, cells in table.rows]
+    rows.sort(key=lambda row: order.index(row[0].lower()))
+    return Table("figure", [(f"{name} ({kind})", cells) for name, kind, cells in rows])
+
+
 def breakdowns(report: Report, board: Board) -> list[Table]:
     """One table a tag. A shared report's trials have no tags to filter by."""
 
