@@ -74,6 +74,7 @@ class Suite(ABC, Generic[Key]):
     key_type: type[Key]
     unit: str = "question"  # what a report calls an item
     why_published_differs: str = ""  # from the strict scores, in a sentence or two
+    why_key_falls_short: str = ""  # if the metric cannot always give the key itself full marks
     breakdown_metrics: Sequence[str] = ()  # the strict metrics that make sense within one tag's value; empty for all
     version: int = 1  # raise it when the same attempt would get another grade
     uses_judge: bool = False

@@ -1,12 +1,14 @@
 """ERR: say whether a step is sound."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchside.benchmarks.bioprobench import data, parsing, published
+from benchside.benchmarks.bioprobench import data, faults, parsing, published
 from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, no_answer, tagged
+from benchside.core.findings import Finding
 from benchside.core.suite import Judge
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
 from benchside.metrics import classification
@@ -95,6 +97,11 @@ class Err(ProtocolSuite[ErrKey]):
 
     def choices(self, item: Item) -> Sequence[str]:
         return ("True", "False")
+
+    def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
+        keys = {case.item.id: case.key for case in self.load(data).cases}
+        steps = ((id, bool(key.is_correct), key.corrupted_text, key.corrected_text) for id, key in keys.items())
+        return [finding for step in steps for finding in faults.in_step(*step)]
 
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(rng.random() < 0.5)

@@ -1,11 +1,13 @@
 """ORD: put shuffled steps back in order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 
-from benchside.benchmarks.bioprobench import data, parsing, published
+from benchside.benchmarks.bioprobench import data, faults, parsing, published
 from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, mean_detail, no_answer, tagged
+from benchside.core.findings import Finding
 from benchside.core.suite import Judge
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
 from benchside.metrics.intervals import mean_score
@@ -48,6 +50,10 @@ class Ord(ProtocolSuite[OrdKey]):
 
     def strict(self, trials: Sequence[Trial[OrdKey]]) -> dict[str, Estimate]:
         return {"exact_match": mean_score(trials), "kendall_tau": mean_detail(trials, "tau", lowest=-1)}
+
+    def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
+        cases = self.load(data).cases
+        return [f for c in cases for f in faults.in_order(c.item.id, c.item.options, c.key.steps)]
 
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(rng.sample(range(len(item.options)), len(item.options)))

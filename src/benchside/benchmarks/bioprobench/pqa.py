@@ -1,11 +1,13 @@
 """PQA: fill the gap in a protocol sentence from five choices, with a confidence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 
-from benchside.benchmarks.bioprobench import data, parsing, published
+from benchside.benchmarks.bioprobench import data, faults, parsing, published
 from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, mean_detail, no_answer, tagged
+from benchside.core.findings import Finding
 from benchside.core.suite import Judge
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
 from benchside.metrics.intervals import mean_score
@@ -63,6 +65,10 @@ class Pqa(ProtocolSuite[PqaKey]):
 
     def reply_with(self, answer: str) -> str:
         return tagged(f"{answer} & 50")
+
+    def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
+        cases = self.load(data).cases
+        return [f for c in cases for f in faults.in_gap(c.item.id, c.item.prompt, c.key.answer, c.item.options)]
 
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(f"{rng.choice(item.options)} & {100 // len(item.options)}")

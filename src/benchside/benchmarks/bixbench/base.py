@@ -1,13 +1,13 @@
 """What the three suites share: loading the questions, and scores clustered by study."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from benchside.benchmarks.bixbench import caveats, numbers
+from benchside.benchmarks.bixbench import caveats, faults, numbers
 from benchside.benchmarks.bixbench.data import (
     QUESTIONS,
     SOURCE,
@@ -19,8 +19,9 @@ from benchside.benchmarks.bixbench.data import (
 )
 from benchside.core.downloads import RemoteFile, file_sha256
 from benchside.core.errors import InputError
+from benchside.core.findings import Finding
 from benchside.core.prompts import digest, fill
-from benchside.core.suite import AgentSuite, Dataset
+from benchside.core.suite import AgentSuite, Dataset, Judge
 from benchside.core.trials import Case, Estimate, Item, Key, Outcome, Trial, Workspace
 from benchside.metrics.intervals import mean_interval, mean_score
 
@@ -84,6 +85,9 @@ class BixSuite(AgentSuite[Key]):
 
     def unpack(self, file: Path) -> Path:
         return unpack_capsule(file)
+
+    def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
+        return [finding for question in read_questions(locate(data)) for finding in faults.in_question(question)]
 
     def reply_with(self, answer: str) -> str:
         return tagged(answer)
