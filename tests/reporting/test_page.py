@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -127,7 +128,7 @@ def disagreements(runs):
 
 
 def shows(page, number):
-    expect(page.locator("#count")).to_have_text(f"{number} trial{'s' * (number != 1)}")
+    expect(page.locator("#count")).to_have_text(re.compile(f"^{number} trial"))
 
 
 def test_the_first_screen_has_scores_marks_floors_and_the_verdict(visit, full):
@@ -150,7 +151,7 @@ def test_numbers_lead_to_their_trials(visit, full, runs):
     shows(page, REPEATS * len(items))
     page.keyboard.press("Escape")
     page.locator(".outcomes a[href$='outcome=error']").click()
-    shows(page, MISSING)
+    expect(page.locator("#count")).to_have_text(f"{MISSING} trials, of which 0 count")
     expect(page.locator("#filters [name=system]")).to_have_value(ODD_NAME)
     page.go_back()
     page.get_by_text("Accuracy by type", exact=True).first.click()
@@ -183,7 +184,7 @@ def test_filters_live_in_the_address_and_work_by_keyboard(visit, full, runs):
     page.reload()
     shows(page, wrong)
     page.select_option("[name=score]", "")
-    page.fill("[name=text]", "names THE buffer")
+    page.fill("[name=text]", "names THE buffer?")
     shows(page, 1)
 
 

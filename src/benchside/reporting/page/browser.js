@@ -32,7 +32,10 @@ function showFilters(board, state) {
 
 function summary(board, trials, state) {
   const total = counted(trials.length, "trial");
-  if (!state.versus || !state.system || !trials.length) return total;
+  if (!state.versus || !state.system || !trials.length) {
+    const scored = trials.filter((trial) => trial.score !== null).length;
+    return scored < trials.length ? `${total}, of which ${scored.toLocaleString("en")} count` : total;
+  }
   const versus = board.systems.indexOf(state.versus);
   const leads = [...new Map(trials.map((trial) => [trial.item, lead(trial, versus)])).values()];
   const higher = leads.filter((gap) => gap > 0).length;

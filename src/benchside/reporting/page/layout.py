@@ -44,7 +44,7 @@ def link(board: Board, **filters: str) -> str:
 
 
 def number(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:,}" if isinstance(value, int) and value > 1 else f"{value:.3f}"
+    return "n/a" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
 
 
 def limits(estimate: Estimate) -> str:

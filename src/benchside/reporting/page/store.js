@@ -83,9 +83,9 @@ function lead({ item, system }, other) {
   return own === null || theirs === null || Math.abs(own - theirs) < 1e-9 ? 0 : own - theirs;
 }
 
-function holds(value, words) {
-  if (value && typeof value === "object") return Object.values(value).some((part) => holds(part, words));
-  return typeof value === "string" && value.toLowerCase().includes(words);
+function holds(value, pattern) {
+  if (value && typeof value === "object") return Object.values(value).some((part) => holds(part, pattern));
+  return typeof value === "string" && pattern.test(value);
 }
 
 async function matching(board, state) {
@@ -98,11 +98,12 @@ async function matching(board, state) {
       (!state.tag || trial.tags.includes(state.tag)) &&
       (!state.versus || lead(trial, versus)),
   );
-  const words = (state.text ?? "").trim().toLowerCase();
+  const words = (state.text ?? "").trim();
   if (!words) return found;
+  const pattern = new RegExp(words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
   await loadText(found);
   return found.filter((trial) => {
     const { question, answer, reason, rulings } = textOf(trial);
-    return holds([trial.item.name, answer, reason, rulings, question], words);
+    return holds([trial.item.name, answer, reason, rulings, question], pattern);
   });
 }

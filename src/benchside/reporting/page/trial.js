@@ -40,10 +40,12 @@ function block(text, kind = "") {
 }
 
 function questionView(question) {
-  return question && [
+  if (!question) return null;
+  const key = Object.entries(question.key).filter(([, value]) => value !== question.prompt);
+  return [
     question.flags.map((flag) => el("p", { class: "warning" }, `Flagged: ${flag}`)),
     part("Prompt", question.prompt ? block(question.prompt) : el("p", { class: "quiet" }, "The run does not hold it.")),
-    part("Key", el("div", { class: "key" }, valueView(question.key))),
+    part("Key", el("div", { class: "key" }, valueView(Object.fromEntries(key)))),
   ];
 }
 
