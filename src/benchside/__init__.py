@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from benchside.pipeline.running import run
     from benchside.pipeline.scoring import score
     from benchside.reporting.writing import report
+    from benchside.studies.running import run_study
 
 __all__ = [
     "AgentSpec",
@@ -33,6 +34,7 @@ __all__ = [
     "regrade",
     "report",
     "run",
+    "run_study",
     "score",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "regrade": "pipeline.regrading",
     "report": "reporting.writing",
     "run": "pipeline.running",
+    "run_study": "studies.running",
     "score": "pipeline.scoring",
 }
 

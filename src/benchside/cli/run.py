@@ -1,6 +1,6 @@
 """`benchside run`."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import click
@@ -8,20 +8,21 @@ from click import argument, option
 
 from benchside.cli import options
 from benchside.cli.output import finish, keep_stdout_clear
+from benchside.cli.study import print_forecast, run_study_file, study_among
 from benchside.core.agents import AGENTS, AgentSpec
+from benchside.core.hub import use_fetched_models
 from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
 
 
 @click.command("run")
-@argument("suites", metavar="SUITE...", nargs=-1, required=True)
+@argument("suites", metavar="SUITE...|STUDY.yaml", nargs=-1, required=True)
 @option(
     "--model",
-    required=True,
     metavar="MODEL",
     help="Inspect's name for it (openai/NAME, hf/ORG/NAME, openai-api/local/NAME), "
-    "or baseline/random, baseline/constant or baseline/reference.",
+    "or baseline/random, baseline/constant or baseline/reference. Required, except with a study.",
 )
-@option("--out", required=True, metavar="RUN", help="The run folder.")
+@option("--out", required=True, metavar="RUN", help="The run folder, or the folder for a study's runs.")
 @options.data
 @option("--prompts", metavar="PATH", help="Your own templates, or the benchmark's own prompt script.")
 @option("--instruction", metavar="brief|detailed", help="The request alone, or with a protocol. Default: brief.")
@@ -62,14 +63,28 @@ from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
 @option("--workers", type=int, metavar="N", help="Spread the trials over this many processes.")
 @option("--scheduler", metavar="ADDRESS", help="Run those processes on a Dask cluster.")
 @options.limits
+@option("--dry-run", is_flag=True, help="Only count the trials, and estimate the download and the cost.")
 @options.as_json
 def command(
-    model: str, model_arg: dict[str, str], judge: ModelSpec | None, only: tuple[str, ...], as_json: bool, **rest: Any
+    model: str | None,
+    model_arg: dict[str, str],
+    judge: ModelSpec | None,
+    only: tuple[str, ...],
+    dry_run: bool,
+    as_json: bool,
+    **rest: Any,
 ) -> None:
     """Ask a model, grade its answers and summarise.
 
-    A SUITE is BENCHMARK/NAME, a benchmark for all of its suites, or a task folder. The same command again resumes.
+    A SUITE is BENCHMARK/NAME, a benchmark for all of its suites, or a task folder. A study file describes a grid of
+    suites, models and agents, and ends in a report. The same command again resumes.
     """
+    use_fetched_models()
+    if study := study_among(rest["suites"]):
+        run_study_file(study, rest["limits"])
+        return
+    if model is None:
+        raise click.UsageError("Missing option '--model'.")
     from benchside.pipeline.running import run
 
     settings = {name: rest.pop(name) for name in ("base_url", "price", "adapter", "gpus", *GENERATION_SETTINGS)}
@@ -78,9 +93,26 @@ def command(
     agent_settings = rest.pop("agent_settings")
     agent = AgentSpec(**agent_settings) if agent_settings else None
     judge = judge and _with_model_defaults(judge, spec)
+    ids = ",".join(only) if only else None
+    if dry_run:
+        _dry_run(as_json, model=spec, judge=judge, agent=agent, only=ids, **rest)
+        return
     with keep_stdout_clear():
-        summary = run(model=spec, judge=judge, agent=agent, only=",".join(only) if only else None, **rest)
+        summary = run(model=spec, judge=judge, agent=agent, only=ids, **rest)
     finish(summary, as_json)
+
+
+def _dry_run(as_json: bool, **given: Any) -> None:
+    from benchside.core.shards import read_shard
+    from benchside.pipeline.estimating import forecast
+    from benchside.pipeline.orders import Order, read_ids
+
+    given["options"]["instruction"], given["only"] = given["instruction"], read_ids(given["only"])
+    order = Order(**{field.name: given[field.name] for field in fields(Order)})
+    shard, max_cost = given["shard"] and read_shard(given["shard"]), given["limits"].max_cost
+    with keep_stdout_clear():
+        ahead = forecast(order, given["out"], shard=shard, capped=max_cost is not None)
+    print_forecast(ahead, {}, max_cost, as_json)
 
 
 def _with_model_defaults(judge: ModelSpec, model: ModelSpec) -> ModelSpec:

@@ -9,6 +9,7 @@ from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, me
 from benchside.benchmarks.bioprobench.generation.comparison import Comparison, Pair, compare
 from benchside.core.refusals import is_refusal
 from benchside.core.suite import Judge
+from benchside.core.supplies import Supplies
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
 from benchside.formats.cells import nested
 from benchside.metrics.intervals import mean_score
@@ -46,6 +47,11 @@ class Gen(ProtocolSuite[GenKey]):
     files = (data.GEN_FILE,)
     truth_columns = ("output",)
     published_metrics = staticmethod(published.protocol_metrics)
+
+    def supplies(self) -> Supplies:
+        from benchside.benchmarks.bioprobench.generation.supplies import SUPPLIES
+
+        return SUPPLIES
 
     def read(self, record: data.Record) -> tuple[GenKey, Sequence[str]]:
         output = nested(record.get("output"))

@@ -12,10 +12,15 @@ def checks() -> Iterator[Check]:
     from huggingface_hub import try_to_load_from_cache
 
     from benchside.benchmarks.bioprobench.generation.encoder import KEYWORD_MODEL, STEP_MODEL
+    from benchside.benchmarks.bioprobench.generation.supplies import search_cache
 
-    for name, revision, _ in (STEP_MODEL, KEYWORD_MODEL):
-        cached = isinstance(try_to_load_from_cache(name, "model.safetensors", revision=revision), str)
-        yield Check(name.rpartition("/")[2], cached, "cached" if cached else "Downloaded when GEN is first scored.")
+    search_cache()
+    for model in (STEP_MODEL.source, KEYWORD_MODEL.source):
+        weights = try_to_load_from_cache(model.name, "model.safetensors", revision=model.revision)
+        cached = bool(model.fetched) or isinstance(weights, str)
+        yield Check(
+            model.name.rpartition("/")[2], cached, "cached" if cached else "Downloaded when GEN is first scored."
+        )
     for package, resource in (("punkt_tab", "tokenizers/punkt_tab/english/"), ("wordnet", "corpora/wordnet")):
         found = _has(resource) or _has(f"{resource}.zip")
         yield Check(f"NLTK {package}", found, "found" if found else f"Run: python -m nltk.downloader {package}")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchside.core.errors import BenchsideError
+from benchside.core.hub import HubModel, only_fetched
 from benchside.core.secrets import redact
 
 Vector = NDArray[np.float32]
@@ -20,10 +21,19 @@ class Checkpoint(NamedTuple):
     name: str
     revision: str
     max_tokens: int
+    size: int
+
+    @property
+    def source(self) -> HubModel:
+        return HubModel(self.name, self.revision, self.size)
 
 
-STEP_MODEL = Checkpoint("sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130", 384)
-KEYWORD_MODEL = Checkpoint("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 256)
+STEP_MODEL = Checkpoint(
+    "sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130", 384, 438_700_000
+)
+KEYWORD_MODEL = Checkpoint(
+    "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 256, 91_600_000
+)
 
 
 def embed(checkpoint: Checkpoint, texts: Collection[str]) -> dict[str, Vector]:
@@ -61,13 +71,16 @@ def _load(checkpoint: Checkpoint) -> tuple[Any, Any, str]:
     import torch
     from transformers import AutoModel, AutoTokenizer
 
+    name = checkpoint.source.fetched or checkpoint.name
+    where: dict[str, Any] = {"revision": checkpoint.revision, "local_files_only": only_fetched()}
     try:
-        tokenizer = AutoTokenizer.from_pretrained(checkpoint.name, revision=checkpoint.revision)
-        model = AutoModel.from_pretrained(checkpoint.name, revision=checkpoint.revision, dtype=torch.float32)
+        tokenizer = AutoTokenizer.from_pretrained(name, **where)
+        model = AutoModel.from_pretrained(name, **where, dtype=torch.float32)
     except OSError as error:
         raise BenchsideError(
             f"Cannot load {checkpoint.name}, which GEN is scored with: {redact(str(error))}\n"
-            "Repeat the command where huggingface.co can be reached; saved answers are not asked for again."
+            "Run `benchside fetch bioprobench --all` where huggingface.co can be reached, and repeat the command; "
+            "saved answers are not asked for again."
         ) from error
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     if device == "cpu" and platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available():

@@ -15,6 +15,7 @@ from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 from nltk.translate.meteor_score import single_meteor_score
 
 from benchside.benchmarks.bioprobench.generation.comparison import Overlap
+from benchside.benchmarks.bioprobench.generation.supplies import search_cache
 from benchside.core.cache import offline
 from benchside.metrics.text import rouge_l
 
@@ -66,6 +67,7 @@ class LexicalScorer:
 
 def lexical_scorer() -> LexicalScorer:
     """A scorer for NLTK's present search path. Loading WordNet takes seconds, so it is kept."""
+    search_cache()
     return _scorer_for(tuple(nltk.data.path))
 
 
