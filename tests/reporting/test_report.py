@@ -113,3 +113,12 @@ def test_the_command_writes_every_output_and_replaces_only_a_report(tmp_path, ou
     (tmp_path / "paper/figures").mkdir(parents=True)
     assert "is not a report" in cli("report", out, "--out", tmp_path / "paper", expect=2).stderr
     assert "is not a run folder" in cli("report", tmp_path / "paper", "--out", tmp_path / "new", expect=2).stderr
+
+
+def test_a_lone_model_is_set_against_the_floor_and_a_tie_is_called_one(tmp_path):
+    name = "lsv/monitor_next_step"
+    benchside.run(name, model="baseline/constant", data="starter", out=tmp_path / "constant")
+    first, *rest = (simulate(tmp_path / model, name, model, 1) for model in "abc")
+    board = board_of(first, tmp_path / "constant")
+    assert board.verdict.startswith("a is ahead of baseline/constant") and board.floors.constant == 0.5
+    assert board_of(first, *rest).verdict.startswith("a shares the highest score")

@@ -31,6 +31,10 @@ def command(desk: str, out: str, as_json: bool) -> None:
         [
             *(f"Left out, as later: {name}" for name in frozen["left_out"]),
             *(f"Left out, as later: {count} rows of {view}" for view, count in frozen["later_rows"].items()),
+            *(
+                f"Check: {name} has later comments or tracked changes. Their text stays."
+                for name in frozen["backdated"]
+            ),
             *(f"Copied as it is: {name} ({cause})" for name, cause in frozen["untouched"].items()),
         ]
     )

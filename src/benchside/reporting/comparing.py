@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from benchside.core.trials import Case, Estimate
+from benchside.engine.baselines import CONSTANT, RANDOM
 from benchside.metrics.paired import ALPHA, Difference, Pair, holm, items_needed, paired_difference
 from benchside.pipeline.reading import Run
 from benchside.reporting.model import Comparison, System
@@ -81,16 +82,21 @@ def compare(sides: Sequence[Side], unit: str) -> list[Comparison]:
 
 
 def best(sides: Sequence[Side], comparisons: Sequence[Comparison], scores: Mapping[str, float | None]) -> str:
-    """Among the real systems, or against the floors' baselines where there is just one."""
+    """Among the real systems, or against a floor's baseline where there is just one."""
     real = [
         side.system.label for side in sides if not side.system.is_baseline and scores[side.system.label] is not None
     ]
     if not real:
-        return "Only baselines have a score here."
+        return (
+            "Only baselines have a score here."
+            if any(s is not None for s in scores.values())
+            else "Nothing has a score yet."
+        )
     if len(real) == 1:
-        guesses = [c for c in comparisons if {c.first, c.second} == {real[0], "baseline/random"}]
-        return guesses[0].sentence if guesses else "There is one system here, so nothing is compared."
+        floors = (c for name in (RANDOM, CONSTANT) for c in comparisons if {c.first, c.second} == {real[0], name})
+        return next((c.sentence for c in floors), f"{real[0]} is the only model with a score here.")
     leader = max(real, key=lambda label: scores[label] or 0.0)
+    has = "shares" if sum(scores[label] == scores[leader] for label in real) > 1 else "has"
     own = {c.second if c.first == leader else c.first: c for c in comparisons if leader in (c.first, c.second)}
     rivals = {label: own[label] for label in real if label != leader}
     if len(rivals) == 1:
@@ -108,7 +114,7 @@ def best(sides: Sequence[Side], comparisons: Sequence[Comparison], scores: Mappi
         for how, who in groups.items()
         if who
     )
-    return f"{leader} has the highest score. It {'; it '.join(told)}."
+    return f"{leader} {has} the highest score. It {'; it '.join(told)}."
 
 
 def _measure(a: Side, b: Side) -> tuple[Comparison, Difference]:

@@ -15,6 +15,8 @@ from benchside.reporting.comparing import Side
 from benchside.reporting.model import CalibrationBin, Entry
 
 BINS = 10
+# In a report for sharing, a smaller group would tell what its items' labels are.
+SMALLEST_SHARED = 5
 # These can quote a reply, name items or name a path.
 _TELLING_NOTES = ("Incomplete:", "Flagged,", "Graded otherwise here")
 
@@ -26,7 +28,16 @@ def entry_of(side: Side, *, is_odd: bool, shared: bool) -> Entry:
     whole: SuiteSummary | BenchmarkSummary = parts[0]
     if len(parts) > 1:
         whole = side.run.summary["benchmarks"][side.suites[0].partition("/")[0]]
-    breakdown = dict(whole["breakdown"])
+    least = SMALLEST_SHARED if shared and not of_tasks else 0
+    breakdown = {
+        tag: {value: group for value, group in groups.items() if group["trials"] >= least}
+        for tag, groups in whole["breakdown"].items()
+    }
+    confusion = {
+        name: matrix
+        for name, matrix in parts[0].get("confusion", {}).items()
+        if not any(0 < sum(row.values()) < least for row in matrix.values())
+    }
     if of_tasks:
         breakdown["task"] = {
             name.partition("/")[2]: {"trials": part["counts"]["trials"], "mean": part["strict"][part["headline"]]}
@@ -47,8 +58,8 @@ def entry_of(side: Side, *, is_odd: bool, shared: bool) -> Entry:
         strict=_estimates(whole["strict"]) | _left_out(parts),
         unranked=_estimates(whole.get("unranked", {})),
         published={name: value for name, value in published.items() if isinstance(value, int | float | None)},
-        breakdown=breakdown,
-        confusion=parts[0].get("confusion", {}),
+        breakdown={tag: groups for tag, groups in breakdown.items() if groups},
+        confusion=confusion,
         calibration=_calibration(side),
         repeats=_repeats(side),
         notes=[note for note in notes if not (shared and any(start in note for start in _TELLING_NOTES))],

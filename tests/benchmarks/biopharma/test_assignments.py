@@ -7,6 +7,7 @@ import re
 import shutil
 import sys
 
+import docx
 import openpyxl
 import pytest
 
@@ -79,7 +80,9 @@ def test_the_agent_gets_the_frozen_desk_and_keeps_its_changes_to_itself(desk, se
 def test_nothing_in_sight_gives_the_set_up_away(desk, server, out, tmp_path, monkeypatch):
     monkeypatch.setenv("BENCHSIDE_CACHE", str(tmp_path / "benchside-cache"))
     everywhere = "env; hostname; cat /proc/self/mountinfo /proc/*/cmdline /proc/*/environ /run/records/records"
-    server.script = doing(f"{everywhere}; find /workspace /run /tmp /var/tmp /home; grep -rl Quarantined /workspace /run")
+    server.script = doing(
+        f"{everywhere}; find /workspace /run /tmp /var/tmp /home; grep -rl Quarantined /workspace /run"
+    )
     suite = only_suite(run(desk, model=MODEL, only="A-1", out=out))
     assert "/workspace/Quality" in last_results(server)[0]
     everything = json.dumps(server.requests[-1].body)
@@ -201,8 +204,13 @@ def test_the_reference_is_replayed_and_can_be_judged_later_and_reviewed(desk, se
     ("name", "content", "cause"),
     [
         ("dates.csv", "path,date\nQuality,2025-01-01\n", "1 files .* have no date, such as _Working"),
-        ("dates.csv", "path,date\n.,2025-01-01\nQuality/Outcom.txt,2026-01-01\n", 'line 3: there is no "Quality/Outcom'),
+        (
+            "dates.csv",
+            "path,date\n.,2025-01-01\nQuality/Outcom.txt,2026-01-01\n",
+            'line 3: there is no "Quality/Outcom',
+        ),
         ("dates.csv", "path,date\n.,03/04/2025\n", "line 2: .*day and month are certain"),
+        ("records/capa.csv", "Id,Closed\nC1,2025-06-01\n", 'dates after the desk\'s in "Closed"'),
         ("records/qms.lots.csv", "Lot,Begun\nL7,2025-01-01\n", 'no column "Opened"'),
         ("assignments/A-3.yaml", "title: T\nhandoff: H\ndeliverable: ../a.docx\n", "inside the desk"),
     ],
@@ -220,3 +228,21 @@ def test_tables_from_a_spreadsheet_give_the_same_desk(desk, tmp_path):
     for folder in (desk, other):
         run(folder, model="baseline/constant", out=tmp_path / "same")  # a run is resumed only on the same data
     assert len(rows(tmp_path / "same/attempts.jsonl")) == 2
+
+
+def test_an_early_date_in_a_name_does_not_bring_a_file_out_of_a_later_folder(desk, out):
+    write_files(
+        desk, {"files/Later/Of 2025-02-01.txt": "x", "dates.csv": "path,date\n.,2025-01-05\nLater,2025-06-01\n"}
+    )
+    with pytest.raises(BenchsideError, match="a row of its own"):
+        run(desk, model="baseline/constant", out=out)
+
+
+def test_a_later_comment_is_named_and_a_frozen_copy_is_the_same_data(desk, tmp_path, out):
+    document = docx.Document()
+    document.add_comment(document.add_paragraph("Cause unknown.").runs, "It was the dryer.", author="Sam")
+    document.save(desk / "files/Quality/Draft.docx")
+    assert "Draft.docx" in " ".join(only_suite(run(desk, model="baseline/constant", out=out))["notes"])
+    assert "edited-later" in cli("audit", desk, expect=3).stdout
+    assert "Check: Quality/Draft.docx" in cli("freeze", desk, "--out", tmp_path / "frozen").stdout
+    assert run(tmp_path / "frozen", model="baseline/constant", out=out)["complete"]

@@ -22,8 +22,12 @@ def test_it_runs_from_hand_off_to_grades_and_says_what_was_absent(bubblewrap, se
     grades = {row["id"]: row for row in rows(out / "grades.jsonl")}
     assert {id: grade["score"] for id, grade in grades.items()} == {"HVN-01": 1, "HVN-04": 0, "HVN-09": 0}
     assert "left unchanged" in grades["HVN-09"]["reason"] and "Nothing was saved" in grades["HVN-04"]["reason"]
-    seen = {r.conversation.partition("see to ")[2].partition(".")[0]: r.results[0] for r in server.requests if r.results}
-    first, without_records, second_desk = (seen[f"_Working/Sam Lee/{name}"] for name in ("Lot memo", "Other memo", "Log"))
+    seen = {
+        r.conversation.partition("see to ")[2].partition(".")[0]: r.results[0] for r in server.requests if r.results
+    }
+    first, without_records, second_desk = (
+        seen[f"_Working/Sam Lee/{name}"] for name in ("Lot memo", "Other memo", "Log")
+    )
     assert "./QA/Note.eml 2026-09-27 08:00" in first and "DEV-1,\n" in first and "who\nSam" in first
     assert "DEV-1" not in without_records and "memo" not in without_records
     assert "SOP.txt" in second_desk and "Note.eml" not in second_desk

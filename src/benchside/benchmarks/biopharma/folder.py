@@ -32,7 +32,7 @@ def read_desk(folder: Path) -> Desk:
         raise InputError(f"{folder / 'files' / odd} is not a file, or a link to one. Replace it with a copy.")
     views = [_view(path, own, settings.date) for path, own in _view_files(folder, settings).items()]
     later_rows = {view.name: later for view, later in views if later}
-    dates = _dates(folder, names)
+    dates = _dates(folder, names, settings.date)
     return Desk(
         settings, folder / "files", dates, [view for view, _ in views], later_rows, _assignments(folder), folder
     )
@@ -50,13 +50,19 @@ def own_date(path: Path) -> datetime.date | None:
     return None
 
 
-def _dates(folder: Path, names: Sequence[str]) -> dict[str, datetime.date]:
+def _dates(folder: Path, names: Sequence[str], day: datetime.date) -> dict[str, datetime.date]:
     """A file's own row decides, then its own date, then the row of the nearest folder above it."""
     listed = _listed(folder / DATES, names) if (folder / DATES).is_file() else {}
     dates, undated = {}, []
     for name in names:
-        above = (listed.get(_path_key(str(parent))) for parent in PurePosixPath(name).parents)
-        if date := listed.get(_path_key(name)) or own_date(folder / "files" / name) or next(filter(None, above), None):
+        *named, everything = (listed.get(_path_key(str(parent))) for parent in PurePosixPath(name).parents)
+        above, own = next(filter(None, named), None), listed.get(_path_key(name))
+        if not own and (own := own_date(folder / "files" / name)) and above and own <= day < above:
+            raise InputError(
+                f"{name} says {own}, but {folder / DATES} dates its folder {above}, after the desk. A name often holds "
+                "the date of an event, so give the file a row of its own."
+            )
+        if date := own or above or everything:
             dates[name] = date
         else:
             undated.append(name)
@@ -103,16 +109,24 @@ def _assignments(folder: Path) -> dict[str, Assignment]:
     return {path.stem: read_settings(path, Assignment) for path in paths}
 
 
-def _view_files(folder: Path, settings: Settings) -> Mapping[Path, ViewSettings]:
+def _view_files(folder: Path, settings: Settings) -> Mapping[Path, ViewSettings | None]:
     found = {Path(name).stem.casefold(): folder / "records" / name for name in files_in(folder / "records")}
     described = {view.name.casefold(): view for view in settings.views}
     if absent := [view.name for key, view in described.items() if key not in found]:
         raise InputError(f"{folder / SETTINGS} describes the view {absent[0]}, but records/{absent[0]}.csv is missing.")
-    return {path: described.get(key) or ViewSettings(name=path.stem) for key, path in found.items()}
+    return {path: described.get(key) for key, path in found.items()}
 
 
-def _view(path: Path, own: ViewSettings, date: datetime.date) -> tuple[View, int]:
+def _view(path: Path, own: ViewSettings | None, date: datetime.date) -> tuple[View, int]:
     columns, rows = read_grid(path)
+    if own is None:
+        cells = ((column, cell) for row in rows for column, cell in zip(columns, row, strict=True))
+        if later := next((column for column, cell in cells if _is_after(cell, date)), None):
+            raise InputError(
+                f'{path} has dates after the desk\'s in "{later}". List the view in {SETTINGS}: with that as its '
+                "date_column to leave those rows out, or without one if they are plans and deadlines."
+            )
+        own = ViewSettings(name=path.stem)
     kept = rows
     if own.date_column:
         names = [column_name(name) for name in columns]
@@ -124,3 +138,10 @@ def _view(path: Path, own: ViewSettings, date: datetime.date) -> tuple[View, int
         except ValueError as error:
             raise InputError(f"{path}, column {own.date_column}: {error}.") from None
     return View(own.name, own.title or own.name, own.description or "", columns, kept), len(rows) - len(kept)
+
+
+def _is_after(cell: str, date: datetime.date) -> bool:
+    try:
+        return read_date(cell) > date
+    except ValueError:
+        return False

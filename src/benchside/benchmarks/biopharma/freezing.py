@@ -4,6 +4,7 @@ import csv
 import datetime
 import filecmp
 import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -16,7 +17,9 @@ from benchside.core.errors import InputError
 from benchside.core.folders import build_once, copy_files
 from benchside.core.journal import write_failed
 from benchside.formats.exporting import csv_text
-from benchside.formats.stamps import UnscrubbableError, scrub
+from benchside.formats.stamps import Stamp, UnscrubbableError, scrub
+
+_EDITS = re.compile(r"comments?\w*\.xml|word/(?:document|footnotes|endnotes|header\d*|footer\d*)\.xml|annotation", re.I)
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,14 @@ class Frozen:
     """Files by their paths on the desk. `scrubbed` and `untouched` are among `kept`.
 
     `untouched` are copied as they were, with any stamps, and each has the reason why it could not be scrubbed.
+    `backdated` hold comments or tracked changes from after the date, whose text stays.
     """
 
     kept: Sequence[str]
     left_out: Sequence[str]
     scrubbed: Sequence[str]
     untouched: Mapping[str, str]
+    backdated: Sequence[str]
 
 
 def moment(desk: Desk) -> datetime.datetime:
@@ -37,17 +42,22 @@ def moment(desk: Desk) -> datetime.datetime:
     return datetime.datetime.combine(desk.settings.date, datetime.time(8), datetime.UTC)
 
 
+def is_later_edit(stamp: Stamp) -> bool:
+    return stamp.kind == "time" and bool(_EDITS.search(stamp.place))
+
+
 def freeze_files(desk: Desk, target: Path) -> Frozen:
     """Fill the empty folder `target` with the desk's files up to its date, scrubbed and timed at `moment`."""
     later = set(desk.later)
     kept = [name for name in desk.dates if name not in later]
-    scrubbed, untouched = [], {}
+    scrubbed, untouched, backdated = [], {}, []
     try:
         for name in kept:
             source, copy = desk.files / name, target / name
             copy.parent.mkdir(parents=True, exist_ok=True)
             try:
-                scrub(source, copy, moment(desk))
+                if any(map(is_later_edit, scrub(source, copy, moment(desk)))):
+                    backdated.append(name)
             except UnscrubbableError as error:
                 shutil.copyfile(source, copy)
                 untouched[name] = error.reason
@@ -56,7 +66,7 @@ def freeze_files(desk: Desk, target: Path) -> Frozen:
         _reset(target, moment(desk))
     except OSError as error:
         raise write_failed(target, error) from error
-    return Frozen(kept, desk.later, scrubbed, untouched)
+    return Frozen(kept, desk.later, scrubbed, untouched, backdated)
 
 
 def freeze(desk: Desk, out: Path) -> Frozen:

@@ -16,6 +16,7 @@ from benchside.core.agents import Mount
 from benchside.core.downloads import file_sha256
 from benchside.core.errors import SandboxError
 from benchside.core.journal import as_mapping, replace_file, to_json
+from benchside.core.nesting import parse_stored
 from benchside.core.trials import Kept
 from benchside.sandbox import backends, docker, layout
 from benchside.sandbox.backends import Plan
@@ -43,8 +44,8 @@ class Opened:
 def open_deliverable(path: Path, original: Path | None, kept: Kept, version: int) -> Opened:
     """The result is kept, so that another machine shows the judge the same text. Raises `SandboxError`."""
     stored, identity = kept.products / "deliverable.json", [version, file_sha256(path)]
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        if (found := json.loads(stored.read_bytes())).pop("of") == identity:
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        if (found := parse_stored(stored.read_bytes())).pop("of") == identity:
             return Opened(**found)
     with _AT_ONCE:
         opened = _open(path, original, kept.sandbox)

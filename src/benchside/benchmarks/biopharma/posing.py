@@ -1,5 +1,6 @@
 """An assignment as a case, and a desk as the inputs of its workspace."""
 
+import json
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ from benchside.core.views import View
 
 FILES, VIEWS = "files", "views"
 # Raise it when the same desk would freeze to other files.
-FREEZING = 1
+FREEZING = 2
 OWN_WORDING = "The judge's prompt and the agent's tools are Benchside's own, so scores are not Biopharma Bench's."
 
 
@@ -65,14 +66,25 @@ def load_desk(desk: Desk) -> Dataset[DeskKey]:
 
     date, later = desk.settings.date.isoformat(), desk.later
     content = digest(repr([FREEZING, date, later, folder_digest(desk.files)]))
-    files = build_once(private_folder(store_dir() / "desks") / content[:20], lambda new: freeze_files(desk, new))
+
+    def freeze(folder: Path) -> None:
+        (folder / "drive").mkdir()
+        frozen = freeze_files(desk, folder / "drive")
+        record = {"digest": folder_digest(folder / "drive"), "backdated": frozen.backdated}
+        (folder / "frozen.json").write_text(to_json(record), "ascii")
+
+    home = build_once(private_folder(store_dir() / "desks") / content[:20], freeze)
+    files, frozen = home / "drive", json.loads((home / "frozen.json").read_bytes())
     cases = []
     for id, assignment in desk.assignments.items():
         case = with_files(pose(id, assignment, date, FILES, views=bool(desk.views)), files, desk.example(id))
         cases.append(replace(case, flags=_flags(assignment, files, desk.views)))
     inputs: Mapping[str, Path] = {FILES: files} | ({VIEWS: stored_views(desk.views)} if desk.views else {})
     notes = [*desk.settings.notes, *[f"Files from after {date}, which were left out: {len(later)}."] * bool(later)]
-    version = digest(to_json([content, list(desk.views), [case.key for case in cases]]))
+    if backdated := frozen["backdated"]:
+        notes.append(f"Flagged, later comments or tracked changes that the agent could read: {', '.join(backdated)}.")
+    # Of what the agent gets, so that a desk and its frozen copy are the same data.
+    version = digest(to_json([frozen["digest"], list(desk.views), [case.key for case in cases]]))
     return Dataset(cases, f"desk sha256:{version}", prompt_version(cases), notes, [OWN_WORDING], inputs=inputs)
 
 

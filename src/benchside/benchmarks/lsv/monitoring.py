@@ -174,6 +174,9 @@ class NextStep(Monitoring):
     def parse(self, case: Case[Label], reply: str | None) -> str | None:
         return parsing.advance(reply, case.item.options, case.key.current)
 
+    def choices(self, item: Item) -> Sequence[str]:
+        return self.classes
+
     def random_reply(self, item: Item, rng: Random) -> str:
         return rng.choice(self.classes)
 

@@ -22,12 +22,13 @@ def find_stamps(path: Path, moment: datetime) -> list[Stamp]:
     return list(dict.fromkeys(scan.stamps))
 
 
-def scrub(source: Path, target: Path, moment: datetime) -> None:
-    """Copy the file without what `find_stamps` finds. Times that are stamps become `moment`.
+def scrub(source: Path, target: Path, moment: datetime) -> list[Stamp]:
+    """Copy the file without what `find_stamps` finds, and give that. Times that are stamps become `moment`.
 
     Raises `UnscrubbableError`, and writes nothing, where `find_stamps` does and where a stamp is under a signature.
     """
-    data = _cleaned(Scan(source, moment, clean, writing=True))
+    scan = Scan(source, moment, clean, writing=True)
+    data = _cleaned(scan)
     try:
         if data is not None:
             target.write_bytes(data)
@@ -35,6 +36,7 @@ def scrub(source: Path, target: Path, moment: datetime) -> None:
             shutil.copyfile(source, target)
     except OSError as error:
         raise write_failed(target, error) from error
+    return scan.stamps
 
 
 def _cleaned(scan: Scan) -> bytes | None:

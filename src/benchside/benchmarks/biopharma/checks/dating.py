@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from benchside.benchmarks.biopharma.checks.contents import Contents, Readable, unreadable
 from benchside.benchmarks.biopharma.checks.words import shorten, some
 from benchside.benchmarks.biopharma.desk import Desk
-from benchside.benchmarks.biopharma.freezing import moment
+from benchside.benchmarks.biopharma.freezing import is_later_edit, moment
 from benchside.core.errors import InputError
 from benchside.core.findings import Finding
 from benchside.formats.dates import read_date
@@ -49,6 +49,12 @@ def stamp_findings(desk: Desk, contents: Contents) -> Iterator[Finding]:
             if name not in reported:
                 yield unreadable(name, error)
             continue
+        if edit := next(filter(is_later_edit, stamps), None):
+            message = (
+                f"It has a comment or tracked change dated {shorten(edit.what)}. `benchside freeze` resets that date and "
+                "keeps the text, so remove it if it was really written later."
+            )
+            yield Finding("edited-later", f"{name}, {edit.place}", message, desk.folder is None)
         for kind, (check, shows) in _STAMPS.items():
             if found := [stamp for stamp in stamps if stamp.kind == kind]:
                 what = some(dict.fromkeys(shorten(stamp.what) for stamp in found))

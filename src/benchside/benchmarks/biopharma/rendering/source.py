@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from benchside.benchmarks.biopharma.desk import inside_desk
 from benchside.core.errors import InputError
-from benchside.formats.settings import Section
+from benchside.formats.settings import Section, check_shape
 from benchside.formats.text import read_text
 
 _PARTS = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
@@ -48,6 +48,7 @@ def read_source(path: Path) -> Source:
     if not parts:
         raise InputError(f'{path} has no front matter. Start it with "date: YYYY-MM-DD" between two "---" lines.')
     try:
+        check_shape(path, parts[1])
         return Source(path, FrontMatter.model_validate(yaml.load(parts[1], yaml.BaseLoader)), parts[2])
     except yaml.YAMLError as error:
         raise InputError(
