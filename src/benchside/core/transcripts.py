@@ -1,6 +1,5 @@
 """What an agent said and did, in one form for every agent."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, Literal
 
 from benchside.core.errors import InputError
 from benchside.core.journal import replace_file, to_json, write_failed
+from benchside.core.nesting import parse_stored
 from benchside.core.trials import Usage
 
 
@@ -46,8 +46,8 @@ def read_transcript(path: Path) -> list[Step]:
     if not path.is_file():
         return []
     try:
-        return [_step(row) for row in json.loads(path.read_bytes())]
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        return [_step(row) for row in parse_stored(path.read_bytes())]
+    except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is not a transcript that Benchside wrote ({error!r}). Restore it.") from error
 
 

@@ -48,10 +48,8 @@ S = TypeVar("S", bound=Section)
 def read_settings(path: Path, model: type[S]) -> S:
     """Scalars reach the model as text, so `no`, `1.10` and `007` stay as typed where it wants text."""
     text = read_text(path)
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{path} is longer than the limit of {MAX_CHARACTERS:,} characters.")
     try:
-        _check_shape(path, text)
+        check_shape(path, text)
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -65,7 +63,10 @@ def read_settings(path: Path, model: type[S]) -> S:
         raise InputError(f"{path}: {'; '.join(_problems(error))}.") from None
 
 
-def _check_shape(path: Path, text: str) -> None:
+def check_shape(path: Path, text: str) -> None:
+    """Refuse YAML that is too long or too deep, or that has an alias. Bad syntax raises `yaml.YAMLError`."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{path} is longer than the limit of {MAX_CHARACTERS:,} characters.")
     depth = 0
     for event in yaml.parse(text, yaml.BaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchside.core.errors import InputError
+from benchside.core.nesting import is_deeper
 
 MAX_BYTES = 512 * 2**20
 MAX_DEPTH = 100
@@ -63,10 +64,6 @@ def parse_json(text: str, place: object) -> Any:
         raise
     except ValueError as error:  # an integer of thousands of digits
         raise InputError(f"{place}: {error}") from None
-    level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        containers = (part.values() if isinstance(part, dict) else part for part in level if type(part) in (dict, list))
-        level = [inner for container in containers for inner in container]
-        if not level:
-            return value
-    raise too_deep
+    if is_deeper(value, MAX_DEPTH):
+        raise too_deep
+    return value
