@@ -9,7 +9,7 @@ from benchside.benchmarks.bioprobench.published import END, START, blocks, final
 from benchside.formats.cells import python_literal
 
 _PERCENT = re.compile(r"(?:confidence\W{0,3})?(\d{1,3}(?:\.\d+)?)\s*(%?)", re.IGNORECASE)
-_FENCE = re.compile(r"^```[a-z]*|^`|`+$")
+_FENCE = re.compile(r"^```[a-z]*|^`|(?<!`)`+$")
 _VERDICT = re.compile(r"(?<![^\W_])(true|false)(?![^\W_])")
 _NEGATION = re.compile(r"(?:\bnot|n['’]t|\bcannot|\bnever|\bneither|\bfar from|\bhardly|\bwhether|\bif)\b")
 _RUNS_ON = re.compile(r"(?! (?:because|as|since|due)\b)[ -]?[^\W_]")

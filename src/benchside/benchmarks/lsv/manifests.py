@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchside.benchmarks.lsv import fields, layout
 from benchside.benchmarks.lsv.fields import NOTHING, Record
+from benchside.benchmarks.lsv.parsing import plain_step
 from benchside.benchmarks.lsv.questions import Question, State, current_step, is_state, state_in, step_ids
 from benchside.core.errors import InputError
 from benchside.core.trials import Clip
@@ -61,9 +62,10 @@ def _question(record: Record, advance: bool, root: Path | None) -> Question:
     state: State | None = given if is_state(given := nested(record.get("state"))) else state_in(prompt or "")
     if prompt is None and state is None:
         record.need("prompt")
-    current = record.text_or("current_step_id") or current_step(state)
+    current = plain_step(record.text_or("current_step_id"), step_ids(state)) or current_step(state)
     stated = advance and record.get("advanced") is not None
     target = record.text_or("target_step_id") or None if stated else record.text("target_step_id")
+    target = target and plain_step(target, step_ids(state))
     if advance and not stated and current is None and state is None:
         raise InputError(
             "the prompt holds no state, so whether the step advanced cannot be told. Name the label with "

@@ -141,7 +141,7 @@ def option(reply: str | None, options: Sequence[str]) -> str | None:
                 (options[int(n) - 1], *found.span()) for n in found.groups() if n and 0 < int(n) <= len(options)
             )
         for found in re.finditer(
-            r"(?i)\bcorrect(?=\s*(?:[,/|]|or|and)\s*error_)|error_\w+\s*(?:[,/|]|or)\s*correct\b", text
+            r"(?i)\bcorrect(?=\s*(?:[,/|]|or|and)\s*error_)|error_\w{1,80}\s*(?:[,/|]|or)\s*correct\b", text
         ):
             yield "CORRECT", *found.span()
         # A number that belongs to another option makes two choices.
@@ -156,6 +156,12 @@ def option(reply: str | None, options: Sequence[str]) -> str | None:
     return said if said in options else None
 
 
+def plain_step(id: str, steps: Sequence[str]) -> str:
+    """`2.0` is step 2, as pandas saves a column that has a gap, unless the protocol has a step of that very name."""
+    whole = re.fullmatch(r"(\d+)[.,]0", id)
+    return whole[1] if whole and id not in steps else id
+
+
 def step(reply: str | None, steps: Sequence[str]) -> str | None:
     """The one step named. Where the protocol's `steps` are not known, any id that starts with a digit is taken."""
     known = {id.casefold(): id for id in steps}
@@ -164,7 +170,7 @@ def step(reply: str | None, steps: Sequence[str]) -> str | None:
         for form in (text.casefold(), re.sub(r"^0+(?=\d)|\.0$", "", text.casefold())):
             if form in known:
                 return known[form]
-        return text if re.fullmatch(r"\d[\w.]*", text) else None
+        return plain_step(text, ()) if re.fullmatch(r"\d[\w.]*", text) else None
 
     def bare(text: str) -> str | None:
         label = r"(?:(?:protocol |visible |current )?step(?:[ _]?id)?|id|on)[\"']?\s*[:=#_]?\s*[\"']?"
@@ -201,8 +207,8 @@ def advance(reply: str | None, steps: Sequence[str], current: str | None) -> str
         if not found:
             return None
         rest = found[2] or ""
-        others = [words[rest.lower()]] if rest.lower() in words else [name for name, _, _ in mentions(rest)]
-        return _only([words[found[1].lower()], *others])
+        others = [words[rest.casefold()]] if rest.casefold() in words else [name for name, _, _ in mentions(rest)]
+        return _only([words[found[1].casefold()], *others])
 
     def mentions(text: str) -> Iterator[Mention]:
         return ((found[0], *found.span()) for found in re.finditer(rf"\b(?:{ADVANCED}|{SAME})\b", text))
