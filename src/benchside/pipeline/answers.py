@@ -1,5 +1,6 @@
 """Reading answers made elsewhere, and pairing each with its case."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,10 @@ from benchside.core.suite import Dataset, Suite
 from benchside.core.trials import Attempt, Case, Stop, TrialId
 from benchside.formats.tables import Row, Table, column_name, read_table
 from benchside.pipeline.selection import id_key
+
+_WHOLE = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?")  # a spreadsheet keeps 15 digits, and 1.000 may be a thousand
+_RETYPED = re.compile(r"[\d.,:/ -]+(?:e[+-]?\d+)?|\d\d?[-. ]+[a-z]{3}(?:[-. ]\d+)?|[a-z]{3}[-. ]\d{2,4}", re.IGNORECASE)
+_AS_TEXT = "A spreadsheet may have retyped the id as a number or a date: import that column as text, and save again."
 
 
 @dataclass(frozen=True)
@@ -101,11 +106,19 @@ def _joiner(suite: Suite[Any], path: Path, table: Table, dataset: Dataset[Any]) 
         found = ", ".join(table.columns)
         raise InputError(f'{path}: no column "id" to join on (found: {found}). Rename it, or pass --field id=NAME.')
     cases = {id_key(case.item.id): case for case in dataset.cases}
+    by_number = defaultdict(list)
+    for key, case in cases.items():
+        if whole := _WHOLE.fullmatch(key):
+            by_number[int(whole[1])].append(case)
 
     def join(number: int, row: Row) -> Case[Any]:
-        if (case := cases.get(id_key(_id(row)))) is None:
+        # A spreadsheet saves 007 as 7, and pandas 12 as 12.0. The number stands for an id if only one can be meant.
+        whole = _WHOLE.fullmatch(_id(row))
+        alike = by_number.get(int(whole[1]), ()) if whole else ()
+        if (case := cases.get(id_key(_id(row)), alike[0] if len(alike) == 1 else None)) is None:
             problem = f'{suite.name} has no item "{_id(row)}" in --data' if _id(row) else "the id is empty"
-            raise InputError(f"{problem}. Its ids look like {dataset.cases[0].item.id}.")
+            retyped = f" {_AS_TEXT}" if _RETYPED.fullmatch(_id(row)) else ""
+            raise InputError(f"{problem}. Its ids look like {dataset.cases[0].item.id}.{retyped}")
         return suite.join(case, row.cells)
 
     return join
@@ -117,7 +130,7 @@ def _id(row: Row) -> str:
 
 def _repeat(row: Row) -> int:
     given = row.cells.get("repeat")
-    number = str(0 if given is None else given).strip().removesuffix(".0")
+    number = str(0 if given is None else given).strip().removesuffix(".0").removesuffix(",0")
     if not number.isdecimal() or len(number) > 9:
         raise InputError(f'"repeat" must be a whole number from 0 up, not {number[:20]!r}.')
     return int(number)
