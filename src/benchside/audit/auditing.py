@@ -130,7 +130,8 @@ def _own_checks(subject: Subject, judge: "ModelJudge | None") -> Result:
     except _InputsAbsent as why:
         return not_checked("own", str(why))
     unjudged = suite.grades_files and suite.uses_judge and not judge
-    return Result("own", "The suite's own checks." + " Those that need --judge were left out." * unjudged, findings)
+    detail = "The suite's own checks." + " Those that need --judge were left out." * unjudged
+    return Result("own", detail, findings, partly=unjudged)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from benchside.audit.results import Result, counted, excerpt
 from benchside.audit.subject import Subject
 from benchside.core.findings import Finding
 from benchside.core.suite import Suite
-from benchside.core.trials import Case
+from benchside.core.trials import Attempt, Case
 
 
 def sound_items(subject: Subject) -> Result:
@@ -52,6 +52,12 @@ def _agree(suite: Suite[Any], one: Case[Any], two: Case[Any]) -> bool:
     return answer_of(suite, one) == answer_of(suite, two)
 
 
+def _has_right_choice(suite: Suite[Any], case: Case[Any]) -> bool:
+    """A key may be a class that several of the choices stand for."""
+    grades = suite.grade_many([(case, Attempt(suite.reply_with(choice))) for choice in suite.choices(case.item)])
+    return any(grade.score or not grade.outcome.counts for grade in grades)
+
+
 def _problems(suite: Suite[Any], case: Case[Any]) -> Iterator[str]:
     answer, choices, options = answer_of(suite, case), suite.choices(case.item), case.item.options
     if answer is not None and not answer.strip():
@@ -59,7 +65,7 @@ def _problems(suite: Suite[Any], case: Case[Any]) -> Iterator[str]:
     if not choices:
         return
     options = options if len(options) == len(choices) else tuple(choices)
-    if answer and answer not in (*options, *case.item.options):
+    if answer and answer not in options and not _has_right_choice(suite, case):
         yield f"The key {excerpt(answer)!r} is not among the options."
     spelt = Counter(" ".join(option.split()) for option in options)
     if len(spelt) < 2:

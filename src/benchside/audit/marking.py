@@ -1,5 +1,6 @@
 """Putting made-up answers through a suite's real grading."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -48,7 +49,8 @@ class Marker:
         return self._grade(answers[::-1], afresh=True)[::-1]
 
     def _grade(self, answers: Sequence[Answer], *, afresh: bool) -> list[Grade]:
-        with ExitStack() as stack:
+        # A parser that tries a reply as a Python literal would warn of each odd one.
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning), ExitStack() as stack:
             work = [(answer.case, self._attempt(answer, stack)) for answer in answers]
             if self.judge is None:
                 size = 1 if self.suite.grades_files else BATCH

@@ -12,6 +12,8 @@ from benchside.core.suite import Suite
 from benchside.core.trials import Case
 
 _ANNOUNCING = r"\b(?:answer|key|label|truth|ideal)\"?(?: is\b:?| ?[:=]) ?[\"'(*]*"
+# A question may name the possible answers itself.
+_ALTERNATIVE = r"\bor {0}|{0},? or\b|[(,] ?{0},"
 # A number with so many significant digits is not in a question by chance.
 DIGITS = 4
 # A shorter answer is not looked for, unless it is announced.
@@ -59,8 +61,11 @@ def _leaks(suite: Suite[Any], case: Case[Any], prompt: str, answer: str) -> Iter
     digits = len(re.sub(r"\D", "", answer.partition("e")[0]).strip("0")) if re.fullmatch(r"[\d.,e%+-]+", answer) else 0
     if answer in prompt and (digits >= DIGITS or len(answer) >= SHORTEST) and _stands_out(answer, options, prompt):
         certain = not options and (digits >= DIGITS or len(answer) >= DISTINCTIVE)
+        if not certain and re.search(_ALTERNATIVE.format(whole(answer)), prompt):
+            return
         where = "and no other option, outside the list" if options else "word for word"
-        yield whole(answer), f"The prompt holds the key, {excerpt(answer)!r}, {where}.", not certain
+        as_often = f"(?>.*?{whole(answer)}){{{len(re.findall(whole(answer), prompt))}}}"
+        yield rf"\A{as_often}", f"The prompt holds the key, {excerpt(answer)!r}, {where}.", not certain
 
 
 def _stands_out(answer: str, options: Sequence[str], prompt: str) -> bool:

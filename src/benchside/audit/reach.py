@@ -65,7 +65,7 @@ class Sandbox:
         )
         if absent := len(subject.cases) - len(cases):
             detail += f" {subject.lacking(absent)}"
-        return Result("sandbox", detail, findings, checked=bool(cases))
+        return Result("sandbox", detail, findings, checked=bool(cases), partly=bool(absent))
 
     @cached_property
     def _obstacle(self) -> str | None:
@@ -103,7 +103,8 @@ def _secrets_of(subject: Subject) -> Secrets:
     for case in subject.dataset.cases:
         solution = suite.solution(case, folder)
         # Where files are graded, the key's other files may be inputs, such as a workbook that is to be edited.
-        folders += [suite.reference_files(case) if suite.grades_files else case.files, solution and solution.files]
+        folders.append(suite.reference_files(case) if suite.grades_files else case.files)
+        folders.append(solution.files if solution else None)
         script = [plain(solution.script)] if solution and len(plain(solution.script)) >= DISTINCTIVE else []
         texts |= dict.fromkeys([*withheld_texts(case), *script], case.item.id)
     paths += [each / name for each in dict.fromkeys(folders) if each for name in files_in(each)]

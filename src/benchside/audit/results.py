@@ -9,19 +9,23 @@ from benchside.core.findings import Finding
 
 @dataclass(frozen=True)
 class Result:
-    """`detail` says what was looked at and what was left out or, if nothing was `checked`, why not."""
+    """`detail` says what was looked at and what was left out or, if nothing was `checked`, why not.
+
+    With `partly`, more than a sample was left out, for want of a judge or of inputs.
+    """
 
     check: str
     detail: str
     findings: Sequence[Finding] = ()
     checked: bool = True
+    partly: bool = False
     figures: Mapping[str, float | None] = field(default_factory=dict)
 
     @property
-    def status(self) -> Literal["passed", "failed", "not checked"]:
+    def status(self) -> Literal["passed", "partly passed", "failed", "not checked"]:
         if any(not finding.warning for finding in self.findings):
             return "failed"
-        return "passed" if self.checked else "not checked"
+        return "not checked" if not self.checked else "partly passed" if self.partly else "passed"
 
 
 def not_checked(check: str, why: str) -> Result:

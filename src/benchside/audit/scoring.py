@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any
 
-from benchside.audit.keys import reference_of
+from benchside.audit.keys import answer_of, reference_of
 from benchside.audit.marking import Answer, Marker
 from benchside.audit.results import Result, counted, excerpt, not_checked
 from benchside.audit.subject import Subject
@@ -15,8 +15,8 @@ from benchside.core.trials import Case, Estimate, Grade, Outcome, Trial
 from benchside.pipeline.floors import floors
 
 FULL_MARKS = 1 - 1e-6
-# Where a suite says why its key can fall short, only a score under this is a fault.
-FAR_SHORT = 0.5
+# Overlaps, smoothed scores and the like may stop just short of 1. A judge's ruling against the key is never excused.
+NEARLY = 0.9
 # A constant is well above chance when its whole 95% interval is this far above.
 MARGIN = 0.1
 # Sample sizes: for grading that runs a model on this machine, and for grading again with and without a paid judge.
@@ -35,16 +35,22 @@ def key_scores(subject: Subject, marker: Marker) -> Result:
     if not (pairs := [(answer, grade) for answer, grade in pairs if grade.outcome is not Outcome.UNJUDGED]):
         return not_checked("key", " ".join(notes))
     short = [(answer.case, grade) for answer, grade in pairs if (grade.score or 0) < FULL_MARKS]
-    if short and suite.why_key_falls_short:
-        lowest = min(grade.score or 0 for _, grade in short)
-        notes.append(f"The lowest is {lowest:.3f}. {suite.why_key_falls_short}")
-    findings = [
-        Finding("key-fails", case.item.id, f"The key {_result(grade)}: {excerpt(grade.reason, 200)}")
-        for case, grade in short
-        if not suite.why_key_falls_short or (grade.score or 0) < FAR_SHORT
-    ]
+    findings, near = [], []
+    for case, grade in short:
+        if (grade.score or 0) >= NEARLY and not grade.rulings:
+            near.append((grade.score, case.item.id))
+        else:
+            findings.append(
+                Finding("key-fails", case.item.id, f"The key {_result(grade)}: {excerpt(grade.reason, 200)}")
+            )
+    if near:
+        message = (
+            f"Just short of 1: {counted(len(near), 'key')}, the lowest {min(near)[0]:.4f} ({min(near)[1]}). "
+            "The metric does not quite reach 1 even for the key, so that is the most that a system can expect."
+        )
+        findings.append(Finding("key-ceiling", suite.name, message, warning=True))
     detail = f"Full marks for {len(pairs) - len(short):,} of {counted(len(pairs), 'key')}."
-    return Result("key", " ".join([detail, *notes, *_sampled(subject, cases)]), findings)
+    return Result("key", " ".join([detail, *notes, *_sampled(subject, cases)]), findings, partly=bool(notes))
 
 
 def floor_scores(subject: Subject, marker: Marker) -> Result:
@@ -77,17 +83,17 @@ def floor_scores(subject: Subject, marker: Marker) -> Result:
                 f"{constant.value:.3f}, where chance is {chance:.3f}."
             )
             findings.append(Finding("constant-scores", suite.name, message))
-        if lists := [forms for case in cases if (forms := _lists(subject, case))]:
+        if lists := _lists(subject, cases):
             figures["every option"] = best_of("list-scores", "A list of every option", lists)
         else:
             notes.append("There are no options to list.")
         if expected is not None:
             figures["chance"] = expected
     shown = ", ".join(f"{name} {'n/a' if value is None else f'{value:.3f}'}" for name, value in figures.items())
-    if None in figures.values():
+    if partly := None in figures.values():
         notes.append("n/a: most of those answers need --judge, or these items give no headline.")
     detail = " ".join([f"{suite.headline}: {shown}.", *notes, *_sampled(subject, cases)])
-    return Result("floors", detail, findings, figures=figures)
+    return Result("floors", detail, findings, partly=partly, figures=figures)
 
 
 def repeatable(subject: Subject, marker: Marker) -> Result:
@@ -104,7 +110,8 @@ def repeatable(subject: Subject, marker: Marker) -> Result:
     detail = f"{counted(len(both), 'answer')} to {subject.scope(cases)} graded twice."
     if left := len(answers) - len(both):
         detail += f" Left out for want of a judge's verdict: {left:,}."
-    return Result("repeatable", detail, [Finding("grades-differ", *each) for each in findings.items()])
+    differing = [Finding("grades-differ", *each) for each in findings.items()]
+    return Result("repeatable", detail, differing, partly=2 * left >= len(answers))
 
 
 def _graded_cases(subject: Subject, most: int | None = None) -> Cases:
@@ -145,10 +152,16 @@ def _constants(subject: Subject, cases: Cases) -> Iterator[list[Answer]]:
         yield [Answer(case, suite.reply_with(some[position])) for case, some in zip(cases, choices, strict=True)]
 
 
-def _lists(subject: Subject, case: Case[Any]) -> list[Answer]:
-    options = subject.suite.choices(case.item) or case.item.options
-    forms = (joint.join(order) for order in (options, options[::-1]) for joint in (", ", " or "))
-    return [Answer(case, subject.suite.reply_with(form)) for form in forms] if len(set(options)) > 1 else []
+def _lists(subject: Subject, cases: Cases) -> list[list[Answer]]:
+    """For each item with options, several ways to give them all. Keys that are two classes are listed as well."""
+    suite, rows = subject.suite, []
+    classes = sorted({answer_of(suite, case) or "" for case in subject.dataset.cases})
+    for case in cases:
+        if len(set(options := suite.choices(case.item) or case.item.options)) > 1:
+            sets = [options, classes] if len(classes) == 2 < len(cases) else [options]
+            forms = (joint.join(order) for some in sets for order in (some, some[::-1]) for joint in (", ", " or "))
+            rows.append([Answer(case, suite.reply_with(form)) for form in forms])
+    return rows
 
 
 def _headline(marker: Marker, answers: Sequence[Answer]) -> Estimate:

@@ -47,7 +47,7 @@ def video_hides_label(subject: Subject) -> Result:
     else:
         notes.append(f"No request was built: the videos are not in {root}.")
         notes += ["--inputs fetches the few that it takes."] * subject.is_cached
-    return Result("video", " ".join([*notes, "Writing within the picture is not read."]), findings)
+    return Result("video", " ".join([*notes, "Writing within the picture is not read."]), findings, partly=not built)
 
 
 def _names(case: Case[Any]) -> list[str]:

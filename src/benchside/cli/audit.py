@@ -66,7 +66,7 @@ def _lines(name: str, results: Sequence["Result"]) -> Iterator[str]:
     yield printable(f"{name}: {', '.join(totals)}")
     for result in results:
         status = result.status.upper() if result.status == "failed" else result.status
-        yield _wrapped(f"  {result.check:<13}{status:<13}", result.detail)
+        yield _wrapped(f"  {result.check:<13}{status:<15}", result.detail)
         groups: dict[tuple[bool, str], list[Finding]] = {}
         for finding in result.findings:
             groups.setdefault((finding.warning, finding.check), []).append(finding)

@@ -9,8 +9,8 @@ from benchside.core.findings import Finding
 
 _BRACKETED = re.compile(r"[(\[]([^,]+),([^,]+)[)\]]")
 _NUMBERS_IN_BRACKETS = re.compile(r"[(\[][\d\s.,;eE%+-]*[)\]]?")
-_ASKS_COUNT = re.compile(r"\bhow many\b(?! (?:times|fold))", re.IGNORECASE)
-_NOT_A_COUNT = re.compile(r"average|mean|median|percent|proportion|fraction|\bper\b|expected", re.IGNORECASE)
+_ASKS_COUNT = re.compile(r"\bhow many\b(?! (?:times|fold))[^?]*", re.IGNORECASE)
+_NOT_A_COUNT = re.compile(r"average|\bmean\b|median|percent|proportion|fraction|\bper\b|expected", re.IGNORECASE)
 
 
 def in_question(question: Question) -> Iterator[Finding]:
@@ -20,7 +20,7 @@ def in_question(question: Question) -> Iterator[Finding]:
         yield Finding("reversed-interval", id, f"The key {ideal} has its upper end first. Grading swaps the ends.")
     if key is None and _NUMBERS_IN_BRACKETS.fullmatch(ideal):
         yield Finding("malformed-key", id, f"The key {ideal} looks like an interval, but is not two numbers.")
-    asks_count = _ASKS_COUNT.search(question.text) and not _NOT_A_COUNT.search(question.text)
+    asks_count = (asked := _ASKS_COUNT.search(question.text)) and not _NOT_A_COUNT.search(asked[0])
     if asks_count and key and not key.is_interval and not key.is_whole:
         yield Finding("key-is-no-count", id, f"It asks how many, and the key is {ideal}.")
     for number, wrong in enumerate(question.distractors):
