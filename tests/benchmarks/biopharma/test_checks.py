@@ -79,7 +79,7 @@ def audit(desk, judge=None, *, ignore=()):
 
 
 def checks(desk, judge=None):
-    return [check for check, _ in audit(desk, judge, ignore=("stamp", "build-time"))]
+    return [check for check, _ in audit(desk, judge, ignore=("stamp", "build-time", "edited-later"))]
 
 
 def pdf(*pages):

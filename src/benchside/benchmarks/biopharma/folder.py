@@ -133,10 +133,13 @@ def _view(path: Path, own: ViewSettings | None, date: datetime.date) -> tuple[Vi
         if column_name(own.date_column) not in names:
             raise InputError(f'{path}: no column "{own.date_column}" (found: {", ".join(columns)}).')
         at = names.index(column_name(own.date_column))
-        try:
-            kept = [row for row in rows if read_date(row[at]) <= date]
-        except ValueError as error:
-            raise InputError(f"{path}, column {own.date_column}: {error}.") from None
+        kept = []
+        for row in rows:
+            try:
+                kept += [row] if read_date(row[at]) <= date else []
+            except ValueError as error:
+                start = next(filter(None, row), "")[:40]
+                raise InputError(f'{path}, the row that starts "{start}", column {own.date_column}: {error}.') from None
     return View(own.name, own.title or own.name, own.description or "", columns, kept), len(rows) - len(kept)
 
 

@@ -51,8 +51,8 @@ def stamp_findings(desk: Desk, contents: Contents) -> Iterator[Finding]:
             continue
         if edit := next(filter(is_later_edit, stamps), None):
             message = (
-                f"It has a comment or tracked change dated {shorten(edit.what)}. `benchside freeze` resets that date and "
-                "keeps the text, so remove it if it was really written later."
+                f"It has a comment or tracked change dated {shorten(edit.what)}. `benchside freeze` resets that date "
+                "and keeps the text, so remove it if it was really written later."
             )
             yield Finding("edited-later", f"{name}, {edit.place}", message, desk.folder is None)
         for kind, (check, shows) in _STAMPS.items():
