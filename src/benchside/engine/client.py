@@ -34,6 +34,7 @@ REJECTIONS_TO_STOP = 8
 FAILURES_TO_STOP = 50
 SHORTEST_ECHOED_KEY = 12
 LONGEST_MESSAGE = 500
+MOST_TOKENS = 10**9
 _STOPS = {"max_tokens": Stop.MAX_TOKENS, "model_length": Stop.CONTEXT_FULL, "content_filter": Stop.FILTERED}
 _ADVICE = {
     Kind.ACCOUNT: "Check the API key and the account's credit",
@@ -171,13 +172,11 @@ class Client:
         usage = self._usage(output)
         text = output.completion if output.choices else ""
         calls_tools = bool(output.choices and output.message.tool_calls)
-        stop = _STOPS.get(output.stop_reason, Stop.FINISHED) if output.choices else Stop.FINISHED
+        stop = stop_of(output)
         # Inspect's provider for local models never says why it stopped.
         limit = self.model.config.max_tokens
         if self._in_process and usage and limit and (usage.output_tokens or 0) >= limit:
             stop = Stop.MAX_TOKENS
-        if output.choices and any(getattr(part, "refusal", None) for part in output.message.content):
-            stop = Stop.FILTERED
         if stop is Stop.CONTEXT_FULL and usage is None and not (self._answered or self._proven):
             # Until some request has fitted, the likelier cause is a --max-tokens that leaves no room for any prompt.
             return Fault(Kind.REJECTED, text)
@@ -198,6 +197,8 @@ class Client:
             return None
         read, written = used.input_tokens_cache_read or 0, used.input_tokens_cache_write or 0
         taken = used.input_tokens + read + written
+        if not all(0 <= count < MOST_TOKENS for count in (taken, used.output_tokens, used.total_tokens)):
+            return None  # a negative count would hand money back to --max-cost
         # Some providers bill reasoning as output and count it only in the total.
         tokens = Tokens(taken, max(used.output_tokens, used.total_tokens - taken), read, written)
         try:
@@ -250,3 +251,12 @@ async def _wait(event: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
+
+
+def stop_of(output: "ModelOutput") -> Stop:
+    if not output.choices:
+        return Stop.FINISHED
+    content = output.message.content
+    if not isinstance(content, str) and any(getattr(part, "refusal", None) for part in content):
+        return Stop.FILTERED
+    return _STOPS.get(output.stop_reason, Stop.FINISHED)

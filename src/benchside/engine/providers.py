@@ -16,7 +16,7 @@ from benchside.core.secrets import redact
 from benchside.core.settings import ModelSpec, RequestLimits
 
 if TYPE_CHECKING:
-    from inspect_ai.model import Content, Model, ModelOutput
+    from inspect_ai.model import ChatMessageUser, Content, Model, ModelOutput
 
 CONNECTIONS = 16
 LOCAL_BATCH = 8
@@ -81,12 +81,15 @@ async def generate(model: "Model", prompt: Prompt) -> "ModelOutput":
 
     `Model.generate` would add a retry loop and a transcript that we have no use for, at twice the CPU.
     """
-    from inspect_ai.model import ChatMessageUser
-
     if answer := getattr(model.api, "answer", None):  # our own provider, whose prompts Inspect's types cannot hold
         return output_of(await answer(prompt))
-    message = ChatMessageUser(content=_encodable(prompt) if isinstance(prompt, str) else _content(prompt))
-    return output_of(await model.api.generate([message], [], "none", model.config.model_copy()))
+    return output_of(await model.api.generate([message_of(prompt)], [], "none", model.config.model_copy()))
+
+
+def message_of(prompt: Prompt) -> "ChatMessageUser":
+    from inspect_ai.model import ChatMessageUser
+
+    return ChatMessageUser(content=_encodable(prompt) if isinstance(prompt, str) else _content(prompt))
 
 
 def _encodable(text: str) -> str:
@@ -161,5 +164,9 @@ def _no_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            # Together these move everything to the oldest generation, which spares two walks over it.
+            gc.freeze()
+            gc.unfreeze()
         if enabled:
             gc.enable()

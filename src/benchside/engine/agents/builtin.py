@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from inspect_ai.agent import AgentPrompt, AgentState, AgentSubmit, react
+from inspect_ai.agent import Agent, AgentPrompt, AgentState, AgentSubmit, react
 from inspect_ai.model import ContentImage
 from inspect_ai.tool import ToolDef, ToolError, ToolParams
 from inspect_ai.util import JSONSchema
@@ -17,7 +17,7 @@ INSTRUCTIONS = (
 NUDGE = "Go on with the tools, or call submit_answer if you have finished."
 
 
-async def solve(box: Toolbox, submitted: list[str], state: AgentState) -> None:
+async def solve(box: Toolbox, submitted: list[str], state: AgentState, model: Agent | None = None) -> None:
     """The answer is appended to `submitted` as soon as it is given, so that a limit reached later cannot lose it."""
 
     def define(tool: type[Tool]) -> ToolDef:
@@ -48,5 +48,6 @@ async def solve(box: Toolbox, submitted: list[str], state: AgentState) -> None:
         tools=[define(tool) for tool in tools],
         submit=AgentSubmit(name=SubmitAnswer.name, tool=submit, answer_only=True, keep_in_messages=True),
         on_continue=NUDGE,
+        model=model,
     )
     await agent(state)

@@ -1,7 +1,7 @@
 """An episode's limits and spending. Every model call of every agent passes through here."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -14,9 +14,11 @@ from benchside.core.errors import BenchsideError
 from benchside.core.trials import FREE, Stop, TrialId, Usage
 from benchside.engine import providers
 from benchside.engine.agents.recording import Recorder
-from benchside.engine.client import Client, RequestError
+from benchside.engine.client import Client, Reply, Request, RequestError
 
 NO_IMAGE = "(An image was here. This model cannot be shown images.)"
+
+Send = Callable[[TrialId, Request], Awaitable[Reply]]
 
 current: ContextVar["Meter"] = ContextVar("meter")
 
@@ -50,7 +52,7 @@ class Meter:
         }
         return next((name for name, (used, limit) in spent.items() if limit is not None and used >= limit), None)
 
-    async def call(self, client: Client, sent: list[ChatMessage], request: Callable[[], Any]) -> ModelOutput:
+    async def call(self, send: Send, sent: list[ChatMessage], request: Request) -> ModelOutput:
         try:
             if limit := self.reached():
                 self.end(Stop.LIMIT, limit)
@@ -58,7 +60,7 @@ class Meter:
                 raise RequestError("The endpoint reports no token counts, so the trial's limit cannot be kept.")
             else:
                 with self._clock_stopped():
-                    output, attempt = await client.send(self.trial, request)
+                    output, attempt = await send(self.trial, request)
                     self._seconds_left -= attempt.seconds or 0
                 self._on_turn(self.trial, attempt.usage)
                 self.usage += attempt.usage
@@ -117,7 +119,7 @@ def metered(client: Client) -> Model:
                     meter.images_refused = True
             return providers.output_of(await provider(plain, tools, tool_choice, config))
 
-        return await meter.call(client, input, request)
+        return await meter.call(client.send, input, request)
 
     api.generate = generate  # type: ignore[method-assign]
     client.model.model_args = dict(client.spec.record().args)  # Inspect writes these to its log

@@ -1,0 +1,137 @@
+"""The task: a sample for each item, a scorer that keeps the whole grade, and one metric over all the grades."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import anyio
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.log import HeadlineMetric
+from inspect_ai.model import GenerateConfig, get_model
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import LimitExceededError
+
+from benchside.core.journal import to_json
+from benchside.core.suite import Judge, Suite
+from benchside.core.trials import Attempt, Case, Grade, Kept, Outcome, Ruling, Trial, TrialId
+from benchside.engine import providers
+from benchside.engine.adapter.asking import RETRIES, Judging
+from benchside.engine.adapter.solving import Questions, Work
+
+_FAILED = "benchside:failed"  # the key in a sample's store
+_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """`grade` gets `None` for a sample with no answer. `figures` gets every graded trial, in the order of `cases`.
+
+    Each sample's files go to a folder of their own under `keep`, or to a temporary one until it has been graded.
+    """
+
+    suite: Suite[Any]
+    cases: Sequence[Case[Any]]
+    attempter: Questions | Work
+    judging: Judging | None
+    grade: Callable[[Case[Any], Attempt | None, Judge | None], Grade]
+    figures: Callable[[Sequence[Trial[Any]]], Mapping[str, float]]
+    keep: Path | None
+
+    def task(self, epochs: int, metadata: dict[str, Any]) -> Task:
+        cases = {case.item.id: case for case in self.cases}
+        folders: dict[str, Path] = {}
+        # Without a judge to wait for, a suite is given one trial at a time, as it is by the pipeline.
+        judged, unjudged = anyio.CapacityLimiter(_AT_ONCE), anyio.CapacityLimiter(1)
+
+        def kept(state: TaskState) -> Kept:
+            if state.uuid not in folders:
+                folders[state.uuid] = self.keep / state.uuid if self.keep else Path(tempfile.mkdtemp())
+            folder = folders[state.uuid]
+            return Kept(folder / "files", folder / "transcript.json", folder / "products", str(get_model()))
+
+        async def clean_up(state: TaskState) -> None:
+            if (folder := folders.pop(state.uuid, None)) and not self.keep:
+                shutil.rmtree(folder, ignore_errors=True)
+
+        @solver
+        def attempt() -> Solver:
+            async def solve(state: TaskState, generate: Generate) -> TaskState:
+                item = cases[str(state.sample_id)].item
+                trial = TrialId(self.suite.name, item.id, state.epoch - 1)
+                try:
+                    if self.judging:
+                        self.judging.model()  # a wrong name shows before the model is paid
+                    await self.attempter.solve(trial, item, state, partial(kept, state))
+                except Exception as error:
+                    state.store.set(_FAILED, not isinstance(error, LimitExceededError))
+                    raise
+                return state
+
+            return solve
+
+        @metric(scores="unreduced")
+        def figures() -> Metric:
+            places = {id: place for place, id in enumerate(cases)}
+
+            def compute(scores: list[SampleScore]) -> Value:
+                trials = [_trial(cases[str(each.sample_id)], each.score) for each in scores]
+                return self.figures(sorted(trials, key=lambda trial: (places[trial.case.item.id], trial.repeat)))
+
+            return compute
+
+        @scorer(metrics=[figures()])
+        def grade() -> Scorer:
+            async def score(state: TaskState, target: Target) -> Score:
+                case, failed = cases[str(state.sample_id)], state.store.get(_FAILED)
+                made = None if failed else await self.attempter.attempt(case.item, state, partial(kept, state))
+                if made and self.suite.grades_files:
+                    made = replace(made, kept=kept(state))
+                model = self.judging.model() if self.judging and made else None
+                judge = self.judging.for_thread(model) if self.judging and model else None
+                limiter = judged if judge else unjudged
+                given = await anyio.to_thread.run_sync(self.grade, case, made, judge, limiter=limiter)
+                return _score(replace(given, judge=str(model) if model else None), made, state.epoch - 1)
+
+            return score
+
+        return Task(
+            [self._sample(case) for case in self.cases],
+            solver=attempt(),
+            scorer=grade(),
+            cleanup=clean_up,
+            epochs=epochs,
+            config=GenerateConfig(max_retries=RETRIES),
+            fail_on_error=False,
+            score_on_error=True,
+            headline_metric=HeadlineMetric(metric=self.suite.headline),
+            display_name=self.suite.name,
+            version=self.suite.version,
+            metadata=metadata,
+        )
+
+    def _sample(self, case: Case[Any]) -> Sample:
+        settings = self.attempter.sample_settings(case.item)
+        settings["metadata"] = {**case.tags, "flags": list(case.flags), **settings.get("metadata", {})}
+        target = "" if self.suite.grades_files else self.suite.reference_reply(case)
+        return Sample([providers.message_of(case.item.prompt)], target=target, id=case.item.id, **settings)
+
+
+def _score(grade: Grade, attempt: Attempt | None, repeat: int) -> Score:
+    # Not NaN for a trial that does not count: Inspect would hide it from the metric, which has to report it.
+    value = (grade.score or 0.0) if grade.outcome.counts else grade.outcome.value
+    stored = {"repeat": repeat, "grade": json.loads(to_json(grade))}
+    return Score(value=value, answer=attempt.response if attempt else None, explanation=grade.reason, metadata=stored)
+
+
+def _trial(case: Case[Any], score: Score) -> Trial[Any]:
+    assert score.metadata
+    stored = score.metadata["grade"]
+    typed = {"outcome": Outcome(stored["outcome"]), "rulings": tuple(Ruling(**each) for each in stored["rulings"])}
+    return Trial(case, score.metadata["repeat"], Grade(**stored | typed))

@@ -1,0 +1,1 @@
+"""Every suite as a task for `inspect eval`."""
