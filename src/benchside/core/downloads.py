@@ -1,8 +1,11 @@
 """Pinned, checksummed, resumable downloads."""
 
 import hashlib
+import logging
+import os
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +19,10 @@ if TYPE_CHECKING:
 
 TRIES = 4
 LARGEST_UNPINNED = 64 * 2**30
+HUB = "https://huggingface.co/"
+LONGEST_WAIT = 300  # seconds; the hub counts requests in windows of that length
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,11 @@ class _NotThere(Exception):
 
 
 class _Interrupted(Exception):
-    """A failure that another try may get past."""
+    """A failure that another try may get past, once `wait` seconds are over."""
+
+    def __init__(self, problem: str, *, wait: int = 0, turned_away: bool = False) -> None:
+        super().__init__(problem)
+        self.wait, self.turned_away = wait, turned_away
 
 
 def file_sha256(path: Path) -> str:
@@ -105,14 +116,23 @@ def _download_from_any(client: "httpx.Client", file: RemoteFile, folder: Path, u
 
 
 def _download_checked(client: "httpx.Client", file: RemoteFile, partial: Path, url: str) -> None:
-    problem = ""
+    problem, wait = "", 0
+    credentials: dict[str, str] = {}
     for attempt in range(TRIES):
-        time.sleep(attempt / 2)
+        if wait:
+            logger.warning("%s: the server asks for a pause of %d s.", file.name, wait)
+        time.sleep(wait or attempt / 2)
+        wait = 0
         resumed = partial.exists()
         try:
-            _append(client, file, partial, url)
+            _append(client, file, partial, url, credentials)
         except _Interrupted as error:
-            problem = str(error)
+            problem, wait = str(error), error.wait
+            if error.turned_away and url.startswith(HUB):
+                problem += "; for gated data or a higher rate limit, set HF_TOKEN to a token that has access"
+                # Not before now, so that a stale token cannot stand in the way of public data.
+                if not credentials and (token := os.environ.get("HF_TOKEN", "").strip()):
+                    credentials, wait = {"Authorization": f"Bearer {token}"}, 0
             continue
         if _has_hash(partial, file):
             return
@@ -126,7 +146,15 @@ def _download_checked(client: "httpx.Client", file: RemoteFile, partial: Path, u
     )
 
 
-def _append(client: "httpx.Client", file: RemoteFile, partial: Path, url: str) -> None:
+def _asked_wait(headers: Mapping[str, str]) -> int:
+    """The hub states it as `RateLimit: "resolvers";r=0;t=55`."""
+    found = re.fullmatch(r"(\d+)", headers.get("Retry-After", ""))
+    found = found or re.search(r"\br\s*=\s*0\s*;\s*t\s*=\s*(\d+)", headers.get("RateLimit", ""))
+    return min(int(found[1]), LONGEST_WAIT) if found else 0
+
+
+def _append(client: "httpx.Client", file: RemoteFile, partial: Path, url: str, credentials: dict[str, str]) -> None:
+    """httpx drops the `credentials` at a redirect to another host, such as the hub's store of large files."""
     import httpx
 
     have = partial.stat().st_size if partial.exists() else 0
@@ -135,13 +163,15 @@ def _append(client: "httpx.Client", file: RemoteFile, partial: Path, url: str) -
     # Byte ranges count encoded bytes, so a compressed transfer could not be resumed.
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
     try:
-        with client.stream("GET", url, headers=headers) as reply:
+        with client.stream("GET", url, headers=headers | credentials) as reply:
             if reply.status_code == httpx.codes.NOT_FOUND:
                 raise _NotThere
             if reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
                 partial.unlink(missing_ok=True)
             if not reply.is_success:
-                raise _Interrupted(f"HTTP {reply.status_code}")
+                wait = _asked_wait(reply.headers) if reply.status_code == httpx.codes.TOO_MANY_REQUESTS else 0
+                turned_away = reply.status_code in (401, 403, 429)
+                raise _Interrupted(f"HTTP {reply.status_code}", wait=wait, turned_away=turned_away)
             with partial.open("ab" if reply.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as stream:
                 for chunk in reply.iter_bytes():
                     stream.write(chunk)

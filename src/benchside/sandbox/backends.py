@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -153,6 +154,9 @@ def _bubblewrap_mount(mount: Mount, *, keep_link: bool) -> list[str]:
 
 @cache
 def _can_disable_userns(program: str) -> bool:
+    """The option came with 0.8. A setuid installation lists it and cannot honour it."""
+    if Path(program).stat().st_mode & stat.S_ISUID:
+        return False
     return "--disable-userns" in subprocess.run([program, "--help"], capture_output=True, text=True).stdout
 
 

@@ -1,0 +1,71 @@
+"""Downloads from a stand-in for the Hugging Face hub, which answers as its own client library expects."""
+
+import httpx
+import pytest
+
+from benchside.core import downloads
+from benchside.core.downloads import RemoteFile, download, remote_size
+from benchside.core.errors import InputError
+
+URL, STORE = "https://huggingface.co/datasets/a/b/resolve/main/clip.mp4", "https://store.invalid/clip"
+TOKEN = "hf_0123456789abcdef"
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(downloads.time, "sleep", pauses.append)
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+    return pauses
+
+
+def hub(refusal, seen):
+    """A large file is a redirect to another host, whose own Content-Length is not the file's."""
+
+    def answer(request):
+        seen.append((request.url.host, request.headers.get("Authorization")))
+        if request.url == STORE:
+            return httpx.Response(200, content=b"video")
+        return refusal(request) or httpx.Response(302, headers={"Location": STORE}, content=b"Found. Redirecting")
+
+    return httpx.Client(transport=httpx.MockTransport(answer), follow_redirects=True)
+
+
+def fetch(folder, refusal, url=URL):
+    seen = []
+    download(hub(lambda request: refusal(request, len(seen)), seen), RemoteFile("clip.mp4", url), folder, [url])
+    assert (folder / "clip.mp4").read_bytes() == b"video"
+    return seen
+
+
+def gated(request, number):
+    return None if request.headers.get("Authorization") == f"Bearer {TOKEN}" else httpx.Response(401)
+
+
+def test_a_large_files_size_is_taken_from_after_the_redirect():
+    assert remote_size(hub(lambda request: None, []), [URL]) == 5
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [({"RateLimit": '"resolvers";r=0;t=55'}, 55), ({"Retry-After": "7"}, 7), ({"Retry-After": "9999"}, 300), ({}, 0.5)],
+)
+def test_a_rate_limit_is_waited_out(tmp_path, pauses, headers, seconds):
+    fetch(tmp_path, lambda request, number: httpx.Response(429, headers=headers) if number == 1 else None)
+    assert sum(pauses) == seconds
+
+
+def test_the_token_goes_to_the_hub_alone_and_only_when_it_is_needed(tmp_path, pauses, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    assert fetch(tmp_path, gated) == [
+        ("huggingface.co", None),
+        ("huggingface.co", f"Bearer {TOKEN}"),
+        ("store.invalid", None),
+    ]
+    with pytest.raises(InputError, match=r"HTTP 401\."):
+        fetch(tmp_path / "mirrored", gated, "https://huggingface.co.invalid/clip.mp4")
+
+
+def test_gated_data_without_a_token_names_the_way_out(tmp_path, pauses):
+    with pytest.raises(InputError, match="set HF_TOKEN"):
+        fetch(tmp_path, gated)
