@@ -1,6 +1,5 @@
 """Putting made-up answers through a suite's real grading."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -50,7 +49,7 @@ class Marker:
 
     def _grade(self, answers: Sequence[Answer], *, afresh: bool) -> list[Grade]:
         # A parser that tries a reply as a Python literal would warn of each odd one.
-        with warnings.catch_warnings(action="ignore", category=SyntaxWarning), ExitStack() as stack:
+        with ExitStack() as stack:
             work = [(answer.case, self._attempt(answer, stack)) for answer in answers]
             if self.judge is None:
                 size = 1 if self.suite.grades_files else BATCH

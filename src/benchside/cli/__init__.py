@@ -3,56 +3,22 @@
 import gc
 import signal
 import sys
+from importlib import import_module
 
 import click
 
-from benchside.cli import (
-    audit,
-    demo,
-    doctor,
-    env,
-    export,
-    fetch,
-    freeze,
-    listing,
-    merge,
-    metric,
-    regrade,
-    report,
-    review,
-    run,
-    score,
-    serve,
-)
 from benchside.cli.output import EXIT_BAD_INPUT, EXIT_INTERRUPTED
 from benchside.core.errors import BenchsideError
+from benchside.core.hub import use_fetched_models
 from benchside.core.messages import printable
 from benchside.core.version import __version__
+
+_COMMANDS = "audit demo doctor env export fetch freeze listing merge metric regrade report review run score serve"
 
 
 @click.group(
     "benchside",
-    commands=[
-        module.command
-        for module in (
-            audit,
-            demo,
-            doctor,
-            env,
-            export,
-            fetch,
-            freeze,
-            listing,
-            merge,
-            metric,
-            regrade,
-            report,
-            review,
-            run,
-            score,
-            serve,
-        )
-    ],
+    commands=[import_module(f"{__name__}.{name}").command for name in _COMMANDS.split()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True},
 )
 @click.version_option(__version__, message="%(version)s")
@@ -69,6 +35,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Most objects here live until exit, and at the default of 700 the collector keeps walking over them.
     gc.set_threshold(50_000)
     try:
+        use_fetched_models()
         app.main(arguments, prog_name="benchside", standalone_mode=False)
     except click.ClickException as error:
         error.show()

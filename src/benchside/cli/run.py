@@ -10,7 +10,6 @@ from benchside.cli import options
 from benchside.cli.output import finish, keep_stdout_clear
 from benchside.cli.study import print_forecast, run_study_file, study_among
 from benchside.core.agents import AGENTS, AgentSpec
-from benchside.core.hub import use_fetched_models
 from benchside.core.settings import GENERATION_SETTINGS, ModelSpec
 
 
@@ -79,7 +78,6 @@ def command(
     A SUITE is BENCHMARK/NAME, a benchmark for all of its suites, or a task folder. A study file describes a grid of
     suites, models and agents, and ends in a report. The same command again resumes.
     """
-    use_fetched_models()
     if study := study_among(rest["suites"]):
         run_study_file(study, rest["limits"])
         return

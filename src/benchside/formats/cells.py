@@ -2,6 +2,7 @@
 
 import ast
 import json
+import warnings
 from typing import Any
 
 
@@ -18,6 +19,8 @@ def nested(value: Any) -> Any:
 def python_literal(source: str) -> Any:
     """The value of a Python literal, or `None`."""
     try:
-        return ast.literal_eval(source.strip())
+        # Python would warn of a reply's odd escapes on the user's terminal.
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(source.strip())
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
         return None

@@ -101,7 +101,7 @@ def carry_out(
     """A worker's shard is of the trials that the `whole` run still lacks."""
     if shard and spread:
         raise InputError("--workers and --scheduler make their own shards. Leave out --shard.")
-    if limits and limits.max_cost is not None and not is_baseline(order.model.name):
+    if not is_baseline(order.model.name) and limits and limits.max_cost is not None:
         require_price(order.model, "--price")
     chosen = {name: replace(c, cases=completed(c.suite, c.dataset, c.cases)) for name, c in choose(order).items()}
     work = assign(order.model, order.agent, chosen, whole.path if whole else out)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 
 from benchside.core.errors import BenchsideError
+from benchside.core.hub import use_fetched_models
 from benchside.core.runfolder import RunFolder
 from benchside.pipeline.running import carry_out
 from benchside.pipeline.spreading import EXIT_BAD_INPUT, Task
@@ -27,6 +28,7 @@ def main() -> int:
     for wait in (lambda: os.read(0, 1), task.heartbeat.wait_for_end):
         threading.Thread(target=_exit_after, args=[wait], daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    use_fetched_models()
     try:
         with redirect_stdout(sys.stderr):
             carry_out(task.order, task.folder, task.limits, False, shard=task.shard, whole=RunFolder(task.whole))
