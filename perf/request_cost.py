@@ -1,65 +1,59 @@
-"""CPU for all 1,200 PQA questions at 64 connections and 50 ms a reply: `benchside run` against stock `inspect eval`."""
+"""CPU for PQA questions at 64 connections: `benchside run` beside bare aiohttp, lm-eval and stock `inspect eval`."""
 
-import asyncio
-import json
+import argparse
 import shutil
-import socket
-import statistics
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
-from aiohttp import web
-from measure import BENCHSIDE, measure, path_argument
+from loopback import CONNECTIONS, MODEL, Server, run_command, write_questions
+from measure import measure
 
-ROUNDS = 3
-hits = 0
-
-
-async def complete(request: web.Request) -> web.Response:
-    global hits
-    hits += 1
-    await request.read()
-    await asyncio.sleep(0.05)
-    message = {"role": "assistant", "content": "[ANSWER_START]PBS & 80[ANSWER_END]"}
-    choices = [{"index": 0, "finish_reason": "stop", "message": message}]
-    usage = {"prompt_tokens": 150, "completion_tokens": 12, "total_tokens": 162}
-    reply = {"id": "r", "object": "chat.completion", "created": 0, "model": "m", "choices": choices, "usage": usage}
-    return web.json_response(reply)
+HERE = Path(__file__).resolve().parent
+OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1", "HF_HOME": "hf"}
 
 
-def serve() -> str:
-    app = web.Application()
-    app.router.add_post("/v1/chat/completions", complete)
-    listener = socket.create_server(("127.0.0.1", 0), backlog=256)
-    options = {"sock": listener, "print": None, "handle_signals": False, "loop": asyncio.new_event_loop()}
-    threading.Thread(target=web.run_app, args=(app,), kwargs=options, daemon=True).start()
-    return f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+def lm_eval(python: Path, url: str) -> list[str | Path]:
+    """With `--log_samples`, because the other two harnesses keep each reply too."""
+    model = f"model=m,base_url={url}/chat/completions,num_concurrent={CONNECTIONS},tokenized_requests=False"
+    task = ["--tasks", HERE / "lm_eval_task.yaml", "--apply_chat_template", "--log_samples", "--output_path", "lm-eval"]
+    return [
+        python.absolute(),
+        "-m",
+        "lm_eval",
+        "run",
+        "--model",
+        "local-chat-completions",
+        "--model_args",
+        model,
+        *task,
+    ]
 
 
 def main() -> None:
-    global hits
-    data = path_argument(__doc__, "the folder that holds PQA_test.json")
-    env = {"LOCAL_BASE_URL": serve(), "LOCAL_API_KEY": "none"}
-    model = ["--model", "openai-api/local/m", "--max-connections", "64"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds PQA_test.json")
+    parser.add_argument("--requests", type=int, default=12_000)
+    parser.add_argument("--lm-eval", type=Path, metavar="PYTHON", help="that of an environment with lm_eval[api]")
+    parser.add_argument("--no-inspect", action="store_true", help="leave out stock Inspect, which takes minutes")
+    given, server = parser.parse_args(), Server()
+    # The others read the prompts and keys from Benchside's run folder, so all of them send the same questions.
     commands = {
-        "benchside run": [*BENCHSIDE, "run", "bioprobench/pqa", "--data", data, "--out", "run", *model],
-        "inspect eval": [sys.executable, "-m", "inspect_ai", "eval", "task.py", *model],
+        "benchside run": run_command("run"),
+        "bare aiohttp": [sys.executable, HERE / "bare_aiohttp.py", server.url, str(CONNECTIONS)],
     }
-    cpu: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(ROUNDS):
-        with tempfile.TemporaryDirectory() as folder:
-            # The task reads the prompts and keys from the run folder, so both sides do the same job.
-            shutil.copy(Path(__file__).with_name("stock_inspect_task.py"), Path(folder, "task.py"))
-            for name, command in commands.items():
-                hits = 0
-                result = measure(command, env, cwd=folder)
-                print(f"{name:14} {result}  {hits} requests")
-                assert hits == len(json.loads((data / "PQA_test.json").read_bytes()))
-                cpu[name].append(result.cpu)
-    ours, stock = (statistics.median(times) for times in cpu.values())
-    print(f"Median CPU: {ours:.1f} s against {stock:.1f} s, a share of {ours / stock:.2f}")
+    if given.lm_eval:
+        commands["lm-eval"] = lm_eval(given.lm_eval, server.url)
+    if not given.no_inspect:
+        commands["inspect eval"] = [sys.executable, "-m", "inspect_ai", "eval", "task.py", *MODEL]
+    with tempfile.TemporaryDirectory() as folder:
+        write_questions(given.data, given.requests, Path(folder))
+        shutil.copy(HERE / "stock_inspect_task.py", Path(folder, "task.py"))
+        for name, command in commands.items():
+            server.arrivals.clear()
+            result = measure(command, server.env | OFFLINE, cwd=folder)
+            print(f"{name:14} {result}  {len(server.arrivals)} requests", flush=True)
+            assert len(server.arrivals) == given.requests
 
 
 if __name__ == "__main__":
