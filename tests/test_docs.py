@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from benchside.benchmarks.lsv.layout import STARTER as LSV
+from benchside.benchmarks.lsv.data import STARTER as LSV
 from benchside.cli import app
 from tests.conftest import reference_data
 from tests.support import desks, imaging

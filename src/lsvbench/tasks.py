@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchside.benchmarks.lsv import BENCHMARK
-from benchside.benchmarks.lsv.base import Label
+from benchside.benchmarks.lsv.suite import Label
 from benchside.core.errors import InputError
 from benchside.core.trials import Case
 from benchside.pipeline.fetching import load_dataset

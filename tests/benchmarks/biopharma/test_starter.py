@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from benchside import run, score
+from benchside.benchmarks.biopharma.data import starter_desk
 from benchside.benchmarks.biopharma.folder import read_desk
-from benchside.benchmarks.biopharma.source import starter_desk
 from benchside.formats.documents.reading import read_document
 from tests.benchmarks.biopharma.test_assignments import doing, saving
 from tests.support.imaging import verdict, with_judge

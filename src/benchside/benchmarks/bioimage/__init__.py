@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchside.benchmarks.bioimage.shipped import TASKS, shipped
+from benchside.benchmarks.bioimage.data import TASKS, shipped
 from benchside.benchmarks.bioimage.suite import ImageTask
 from benchside.core.suite import Benchmark
 

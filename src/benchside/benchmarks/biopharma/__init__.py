@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from benchside.benchmarks.biopharma.source import STARTER, starter_desk
+from benchside.benchmarks.biopharma.data import STARTER, starter_desk
 from benchside.benchmarks.biopharma.suite import DeskSuite, Havenor
 from benchside.core import extras
 from benchside.core.journal import as_mapping

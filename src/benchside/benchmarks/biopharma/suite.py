@@ -10,8 +10,8 @@ from types import MappingProxyType
 from typing import Any
 
 from benchside.benchmarks.biopharma import grading
+from benchside.benchmarks.biopharma.data import STARTER, TASKS, VIEWS_FILE, havenor_file, starter_desk
 from benchside.benchmarks.biopharma.grading import DeskKey
-from benchside.benchmarks.biopharma.source import STARTER, TASKS, VIEWS_FILE, havenor_file, starter_desk
 from benchside.core.downloads import RemoteFile
 from benchside.core.errors import InputError
 from benchside.core.findings import Finding
@@ -119,7 +119,7 @@ class DeskSuite(AgentSuite[DeskKey]):
         return [note for note, applies in notes.items() if applies]
 
     def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
-        from benchside.benchmarks.biopharma.checks import audit_desk
+        from benchside.benchmarks.biopharma.audit import audit_desk
         from benchside.benchmarks.biopharma.folder import read_desk
         from benchside.benchmarks.biopharma.havenor import desks_of
 

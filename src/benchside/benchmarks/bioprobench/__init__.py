@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from benchside.benchmarks.bioprobench.data import STARTER
+from benchside.benchmarks.bioprobench.doctor import checks
 from benchside.benchmarks.bioprobench.err import Err
 from benchside.benchmarks.bioprobench.gen import Gen, ReaGen
-from benchside.benchmarks.bioprobench.generation.checks import checks
 from benchside.benchmarks.bioprobench.ord import Ord
 from benchside.benchmarks.bioprobench.pqa import Pqa
 from benchside.benchmarks.bioprobench.rea_err import ReaErr

@@ -6,8 +6,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchside.benchmarks.bioprobench import data, faults, parsing, published
-from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, no_answer, tagged
+from benchside.benchmarks.bioprobench import audit, data, parsing, published
+from benchside.benchmarks.bioprobench.suite import ProtocolKey, ProtocolSuite, no_answer, tagged
 from benchside.core.findings import Finding
 from benchside.core.suite import Judge
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
@@ -101,7 +101,7 @@ class Err(ProtocolSuite[ErrKey]):
     def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
         keys = {case.item.id: case.key for case in self.load(data).cases}
         steps = ((id, bool(key.is_correct), key.corrupted_text, key.corrected_text) for id, key in keys.items())
-        return [finding for step in steps for finding in faults.in_step(*step)]
+        return [finding for step in steps for finding in audit.in_step(*step)]
 
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(rng.random() < 0.5)

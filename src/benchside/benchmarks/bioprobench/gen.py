@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from random import Random
 
 from benchside.benchmarks.bioprobench import data, parsing, published
-from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, mean_detail, no_answer, tagged
 from benchside.benchmarks.bioprobench.generation.comparison import Comparison, Pair, compare
+from benchside.benchmarks.bioprobench.suite import ProtocolKey, ProtocolSuite, mean_detail, no_answer, tagged
 from benchside.core.refusals import is_refusal
 from benchside.core.suite import Judge
 from benchside.core.supplies import Supplies

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from benchside.benchmarks.bioprobench import data, faults, parsing, published
-from benchside.benchmarks.bioprobench.base import ProtocolKey, ProtocolSuite, mean_detail, no_answer, tagged
+from benchside.benchmarks.bioprobench import audit, data, parsing, published
+from benchside.benchmarks.bioprobench.suite import ProtocolKey, ProtocolSuite, mean_detail, no_answer, tagged
 from benchside.core.findings import Finding
 from benchside.core.suite import Judge
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
@@ -68,7 +68,7 @@ class Pqa(ProtocolSuite[PqaKey]):
 
     def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
         cases = self.load(data).cases
-        return [f for c in cases for f in faults.in_gap(c.item.id, c.item.prompt, c.key.answer, c.item.options)]
+        return [f for c in cases for f in audit.in_gap(c.item.id, c.item.prompt, c.key.answer, c.item.options)]
 
     def random_reply(self, item: Item, rng: Random) -> str:
         return tagged(f"{rng.choice(item.options)} & {100 // len(item.options)}")

@@ -9,8 +9,8 @@ from string import ascii_uppercase
 from typing import Any
 
 from benchside.benchmarks.bixbench import parsing
-from benchside.benchmarks.bixbench.base import BixSuite, flags, tagged
 from benchside.benchmarks.bixbench.data import Question, study_of
+from benchside.benchmarks.bixbench.suite import BixSuite, flags, tagged
 from benchside.core.errors import InputError
 from benchside.core.suite import Judge
 from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial

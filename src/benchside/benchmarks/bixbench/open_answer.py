@@ -7,8 +7,8 @@ from random import Random
 from typing import Any
 
 from benchside.benchmarks.bixbench import numbers, parsing
-from benchside.benchmarks.bixbench.base import BixSuite, flags, key_type, tagged, template
 from benchside.benchmarks.bixbench.data import STARTER, Question, study_of
+from benchside.benchmarks.bixbench.suite import BixSuite, flags, key_type, tagged, template
 from benchside.core.errors import InputError
 from benchside.core.prompts import fill, quote
 from benchside.core.suite import Judge, JudgeError, Solution

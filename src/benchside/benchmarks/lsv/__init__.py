@@ -1,6 +1,6 @@
 """LabOS LSV: following and checking wet-lab work on video."""
 
-from benchside.benchmarks.lsv.layout import STARTER
+from benchside.benchmarks.lsv.data import STARTER
 from benchside.benchmarks.lsv.monitoring import NextStep, Step
 from benchside.benchmarks.lsv.pmd import Pmd
 from benchside.core.suite import Benchmark

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from benchside.benchmarks.lsv import fields, layout
+from benchside.benchmarks.lsv import fields
+from benchside.benchmarks.lsv.data import clip_file
 from benchside.benchmarks.lsv.fields import NOTHING, Record
 from benchside.benchmarks.lsv.parsing import plain_step
 from benchside.benchmarks.lsv.questions import Question, State, current_step, is_state, state_in, step_ids
@@ -109,7 +110,7 @@ def _clips(record: Record, root: Path | None) -> tuple[Clip, ...]:
     if root:
         paths = [path.removeprefix(f"{root}/") if isinstance(path, str) else path for path in paths]
     views = [f"view {number}" if len(paths) > 1 else None for number in range(1, len(paths) + 1)]
-    return tuple(Clip(layout.clip_file(path), start, end, view) for path, view in zip(paths, views, strict=True))
+    return tuple(Clip(clip_file(path), start, end, view) for path, view in zip(paths, views, strict=True))
 
 
 def _without_names(question: Question) -> Question:

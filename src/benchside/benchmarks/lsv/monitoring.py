@@ -6,11 +6,12 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, Self
 
-from benchside.benchmarks.lsv import fields, layout, manifests, parsing, recordings, windows
-from benchside.benchmarks.lsv.base import Label, LsvSuite, versions
+from benchside.benchmarks.lsv import fields, manifests, parsing, recordings, windows
+from benchside.benchmarks.lsv.data import dataset_root, remote
 from benchside.benchmarks.lsv.loader import loader_rows
 from benchside.benchmarks.lsv.parsing import ADVANCED, SAME
 from benchside.benchmarks.lsv.questions import Question, compact, repeated_step, state_in, step_ids
+from benchside.benchmarks.lsv.suite import Label, LsvSuite, versions
 from benchside.core.errors import InputError
 from benchside.core.prompts import fill, placeholders
 from benchside.core.suite import Dataset
@@ -33,7 +34,7 @@ class Monitoring(LsvSuite):
     manifest: str
 
     def __init__(self) -> None:
-        self.files = (layout.remote(self.manifest),)
+        self.files = (remote(self.manifest),)
 
     @abstractmethod
     def cut(self, recording: recordings.Recording) -> Iterable[Question]:
@@ -50,7 +51,7 @@ class Monitoring(LsvSuite):
                 raise InputError(f"--{name} {changed.options[name]}: choose one of {', '.join(allowed)}.")
         # The loader is code, and is never fetched.
         names = {"clips": [CLIP_TABLE], "loader": []}.get(changed.options["route"], [self.manifest])
-        changed.files = tuple(map(layout.remote, names))
+        changed.files = tuple(map(remote, names))
         return changed
 
     def read(self, data: Path, prompts: Path | None) -> Dataset[Label]:
@@ -91,7 +92,7 @@ class Monitoring(LsvSuite):
     def _from_rows(self, data: Path, mapped: Mapping[str, str], route: str) -> _Found:
         root, path = None, self._manifest_in(data)
         if route == "loader":
-            root = layout.dataset_root(data, ()).resolve()
+            root = dataset_root(data, ()).resolve()
             rows, note = loader_rows(root, self.task), "Route: loader, the dataset's own code."
         elif path:
             rows, note = manifests.manifest_rows(path, mapped), f"Route: manifest, {path.name}."

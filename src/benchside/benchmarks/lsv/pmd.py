@@ -6,9 +6,10 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchside.benchmarks.lsv import fields, layout, parsing
-from benchside.benchmarks.lsv.base import Label, LsvSuite, answer_of, matrix, read_prompt, versions
+from benchside.benchmarks.lsv import fields, parsing
+from benchside.benchmarks.lsv.data import clip_file, dataset_root, find_table, remote
 from benchside.benchmarks.lsv.fields import Record
+from benchside.benchmarks.lsv.suite import Label, LsvSuite, answer_of, matrix, read_prompt, versions
 from benchside.core.errors import InputError
 from benchside.core.suite import Dataset
 from benchside.core.trials import Case, Clip, Estimate, Item, Trial
@@ -35,21 +36,21 @@ class Pmd(LsvSuite):
     name = "lsv/pmd"
     title = "Spot a pipetting error on video"
     size = 246
-    files = (layout.remote("pmd/pmd.parquet"), layout.remote(PROMPT))
+    files = (remote("pmd/pmd.parquet"), remote(PROMPT))
     options: Mapping[str, Any] = {"fields": {}}
     classes = (CORRECT, ERROR)
     baseline = "always_error"
     matrix = "error_detection"
 
     def read(self, data: Path, prompts: Path | None) -> Dataset[Label]:
-        path = data if data.is_file() else layout.find_table(data, "pmd/pmd", "data/pmd", "pmd")
+        path = data if data.is_file() else find_table(data, "pmd/pmd", "data/pmd", "pmd")
         if path is None:
             raise InputError(
                 f"{data} has no pmd/pmd.parquet. Name the dataset's root, or the table itself, with --data."
             )
         mapped = fields.fields_for(self.task, self.options["fields"])
         rows = read_table(path, header_words=("video_id", column_name(mapped.get("video_id", "video_id")))).rows
-        theirs = layout.dataset_root(data, ()) / PROMPT
+        theirs = dataset_root(data, ()) / PROMPT
         prompt, whose = (read_prompt(theirs), "dataset") if theirs.is_file() and not prompts else self.template(prompts)
         options = _options(prompt, prompts or theirs)
         cases, sizes = [], {}
@@ -109,7 +110,7 @@ def _case(record: Record, prompt: str, options: tuple[str, ...]) -> Case[Label]:
         "mistake type has no known option (six-way figures only)": option is None,
     }
     # The file is already cut. `start_s` and `end_s` are its place in the source recording, not a window.
-    clip = Clip(layout.clip_file(record.need("video_path")))
+    clip = Clip(clip_file(record.need("video_path")))
     return Case(
         Item(id, prompt, options, clips=(clip,)),
         Label(CORRECT if label == "correct" else ERROR, ERROR, detail=option),

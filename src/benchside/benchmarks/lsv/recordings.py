@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchside.benchmarks.lsv import fields, layout
+from benchside.benchmarks.lsv import fields
+from benchside.benchmarks.lsv.data import clip_file, find_table
 from benchside.benchmarks.lsv.fields import Record, as_number, as_text, is_blank
 from benchside.core.errors import InputError
 from benchside.core.trials import Clip
@@ -51,9 +52,9 @@ class Recording:
 
 def find_tables(data: Path) -> list[Path]:
     """The table of all clips, or else those for each kind of camera."""
-    if whole := data if data.is_file() else layout.find_table(data, "data/clips", "clips"):
+    if whole := data if data.is_file() else find_table(data, "data/clips", "clips"):
         return [whole]
-    return [path for name in ("dji", "xm", "multiview") if (path := layout.find_table(data, f"data/{name}", name))]
+    return [path for name in ("dji", "xm", "multiview") if (path := find_table(data, f"data/{name}", name))]
 
 
 def read_recordings(paths: Sequence[Path], mapped: Mapping[str, str], view: str) -> tuple[list[Recording], list[str]]:
@@ -96,7 +97,7 @@ def _role(record: Record) -> str:
 def _recording(record: Record) -> Recording:
     id, (protocol, spans) = record.text("clip_id"), _steps(record.get("protocol_json"))
     small = None if "video_path" in record.fields and "video_640_path" not in record.fields else "video_640_path"
-    clip = Clip(layout.clip_file((small and record.get(small)) or record.need("video_path")))
+    clip = Clip(clip_file((small and record.get(small)) or record.need("video_path")))
     duration = record.number("duration_s") or max((span.end for span in spans), default=0.0)
     if duration > LONGEST:
         raise InputError(

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from benchside.benchmarks.biopharma.checks.contents import Contents, Readable, unreadable
-from benchside.benchmarks.biopharma.checks.words import phrases, words
+from benchside.benchmarks.biopharma.audit.contents import Contents, Readable, unreadable
+from benchside.benchmarks.biopharma.audit.words import phrases, words
 from benchside.benchmarks.biopharma.desk import Desk
 from benchside.core.errors import InputError
 from benchside.core.findings import Finding

@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from benchside.benchmarks.biopharma.checks.citations import Citation, Match
-from benchside.benchmarks.biopharma.checks.contents import Readable
-from benchside.benchmarks.biopharma.checks.words import fold, shorten, terms, words
+from benchside.benchmarks.biopharma.audit.citations import Citation, Match
+from benchside.benchmarks.biopharma.audit.contents import Readable
+from benchside.benchmarks.biopharma.audit.words import fold, shorten, terms, words
 from benchside.core.findings import Finding
 
 FEWEST_OTHER_ROWS, USUAL_SHARE, CREDITED_SHARE = 3, 0.8, 0.5

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import combinations
 from pathlib import PurePosixPath
 
-from benchside.benchmarks.biopharma.checks.citations import requirement_place
-from benchside.benchmarks.biopharma.checks.leaks import RequirementIds, give_away
-from benchside.benchmarks.biopharma.checks.words import fold, phrases, says, some, terms, words
+from benchside.benchmarks.biopharma.audit.citations import requirement_place
+from benchside.benchmarks.biopharma.audit.leaks import RequirementIds, give_away
+from benchside.benchmarks.biopharma.audit.words import fold, phrases, says, some, terms, words
 from benchside.benchmarks.biopharma.desk import Assignment, Desk, Requirement
 from benchside.core.findings import Finding
 

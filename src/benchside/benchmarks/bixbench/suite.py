@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from benchside.benchmarks.bixbench import caveats, faults, numbers
+from benchside.benchmarks.bixbench import audit, caveats, numbers
 from benchside.benchmarks.bixbench.data import (
     QUESTIONS,
     SOURCE,
@@ -87,7 +87,7 @@ class BixSuite(AgentSuite[Key]):
         return unpack_capsule(file)
 
     def audit(self, data: Path, inputs: Callable[[], Mapping[str, Path]], judge: Judge | None) -> list[Finding]:
-        return [finding for question in read_questions(locate(data)) for finding in faults.in_question(question)]
+        return [finding for question in read_questions(locate(data)) for finding in audit.in_question(question)]
 
     def reply_with(self, answer: str) -> str:
         return tagged(answer)

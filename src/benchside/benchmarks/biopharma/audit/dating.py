@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from benchside.benchmarks.biopharma.checks.contents import Contents, Readable, unreadable
-from benchside.benchmarks.biopharma.checks.words import shorten, some
+from benchside.benchmarks.biopharma.audit.contents import Contents, Readable, unreadable
+from benchside.benchmarks.biopharma.audit.words import shorten, some
 from benchside.benchmarks.biopharma.desk import Desk
 from benchside.benchmarks.biopharma.freezing import is_later_edit, moment
 from benchside.core.errors import InputError

@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchside.benchmarks.lsv import layout
+from benchside.benchmarks.lsv.data import clip_file, dataset_root, is_starter, remote
 from benchside.core.downloads import RemoteFile, file_sha256
 from benchside.core.errors import InputError
 from benchside.core.prompts import digest
@@ -75,14 +75,14 @@ class LsvSuite(Suite[Label]):
             if case.item.id.casefold() in ids:
                 raise InputError(f'{data}: the id "{case.item.id}" occurs twice in {self.task}. Make ids unique.')
             ids.add(case.item.id.casefold())
-        if layout.is_starter(data):
+        if is_starter(data):
             from benchside.benchmarks.lsv.rendering import starter_videos
 
             note = "The clips are synthetic drawings, not recordings of a laboratory."
             return replace(dataset, video_root=starter_videos(), data_notes=[note, *dataset.data_notes])
         if data.is_file():
             files = (clip.file for case in dataset.cases for clip in case.item.clips)
-            return replace(dataset, video_root=layout.dataset_root(data, files))
+            return replace(dataset, video_root=dataset_root(data, files))
         return dataset
 
     def template(self, prompts: Path | None) -> tuple[str, str]:
@@ -94,12 +94,12 @@ class LsvSuite(Suite[Label]):
         raise InputError(f"--prompts {prompts}: there is no {self.task}.md in it. Add one, or run {self.name} apart.")
 
     def size_notes(self, cases: Sequence[Case[Label]], data: Path) -> list[str]:
-        if len(cases) == self.size or layout.is_starter(data):
+        if len(cases) == self.size or is_starter(data):
             return []
         return [f"The data has {len(cases)} items; the benchmark has {self.size}."]
 
     def input_file(self, name: str) -> RemoteFile:
-        return layout.remote(layout.clip_file(name))
+        return remote(clip_file(name))
 
     def grade(self, case: Case[Label], attempt: Attempt, judge: Judge | None) -> Grade:
         if (answer := self.parse(case, attempt.response)) is not None:

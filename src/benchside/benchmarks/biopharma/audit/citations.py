@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 
-from benchside.benchmarks.biopharma.checks.contents import Contents, Readable
-from benchside.benchmarks.biopharma.checks.words import COMPARISONS, fold, shorten, word_spans, words
+from benchside.benchmarks.biopharma.audit.contents import Contents, Readable
+from benchside.benchmarks.biopharma.audit.words import COMPARISONS, fold, shorten, word_spans, words
 from benchside.benchmarks.biopharma.desk import Desk, Requirement, Source
 from benchside.core.findings import Finding
 

@@ -8,9 +8,9 @@ from heapq import nlargest
 from pathlib import Path
 from typing import NamedTuple
 
-from benchside.benchmarks.biopharma.checks.citations import Citation, requirement_place
-from benchside.benchmarks.biopharma.checks.contents import Contents, Readable
-from benchside.benchmarks.biopharma.checks.words import shorten, terms
+from benchside.benchmarks.biopharma.audit.citations import Citation, requirement_place
+from benchside.benchmarks.biopharma.audit.contents import Contents, Readable
+from benchside.benchmarks.biopharma.audit.words import shorten, terms
 from benchside.benchmarks.biopharma.desk import Desk
 from benchside.core.findings import Finding
 from benchside.core.prompts import fill, quote

@@ -1,12 +1,12 @@
 """The audit of a desk: faults in its construction that would make a score mean something else."""
 
-from benchside.benchmarks.biopharma.checks.citations import cite, source_findings
-from benchside.benchmarks.biopharma.checks.contents import read_contents
-from benchside.benchmarks.biopharma.checks.dating import date_findings, stamp_findings
-from benchside.benchmarks.biopharma.checks.judged import judged_findings
-from benchside.benchmarks.biopharma.checks.leaks import leak_findings
-from benchside.benchmarks.biopharma.checks.signposts import signpost_findings
-from benchside.benchmarks.biopharma.checks.wording import handoff_findings, overlap_findings
+from benchside.benchmarks.biopharma.audit.citations import cite, source_findings
+from benchside.benchmarks.biopharma.audit.contents import read_contents
+from benchside.benchmarks.biopharma.audit.dating import date_findings, stamp_findings
+from benchside.benchmarks.biopharma.audit.judged import judged_findings
+from benchside.benchmarks.biopharma.audit.leaks import leak_findings
+from benchside.benchmarks.biopharma.audit.signposts import signpost_findings
+from benchside.benchmarks.biopharma.audit.wording import handoff_findings, overlap_findings
 from benchside.benchmarks.biopharma.desk import Desk
 from benchside.core.findings import Finding
 from benchside.core.suite import Judge

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchside.benchmarks.biopharma.checks.words import some
+from benchside.benchmarks.biopharma.audit.words import some
 from benchside.benchmarks.biopharma.desk import Desk
 from benchside.core.errors import InputError
 from benchside.core.findings import Finding

@@ -11,7 +11,7 @@ import yaml
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import SimpleDocTemplate, Table
 
-from benchside.benchmarks.biopharma.checks import audit_desk
+from benchside.benchmarks.biopharma.audit import audit_desk
 from benchside.benchmarks.biopharma.folder import read_desk
 from benchside.core.prompts import unquoted
 from benchside.core.suite import JudgeError
