@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.runs import cli
+from tests.support.runs import MODEL, cli, write_json
 
 ROOT = Path(__file__).parents[1]
 
@@ -25,17 +25,28 @@ def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):
     assert summary["suites"]["bioprobench/ord"]["published"]["Exact_Match"] == 1
 
 
-def test_an_outside_package_adds_a_benchmark_through_its_entry_point(tmp_path):
-    (tmp_path / "mine.py").write_text(
-        "from benchside.benchmarks.bioprobench import BENCHMARK as theirs, Pqa\n"
-        "from benchside.core.suite import Benchmark\n"
-        "class Quiz(Pqa): name = 'mine/quiz'\n"
-        "BENCHMARK = Benchmark('mine', 'CC0', [Quiz()], starter=theirs.starter)\n"
-    )
-    metadata = tmp_path / "mine-1.dist-info"
-    metadata.mkdir()
-    (metadata / "METADATA").write_text("Name: mine\nVersion: 1\n")
-    (metadata / "entry_points.txt").write_text("[benchside.suites]\nmine = mine:BENCHMARK\n")
-    arguments = ["mine", "--model", "baseline/reference", "--data", "starter", "--out", tmp_path / "run", "--json"]
-    done = cli("run", *arguments, env=os.environ | {"PYTHONPATH": str(tmp_path)})
-    assert json.loads(done.stdout)["suites"]["mine/quiz"]["strict"]["accuracy"]["value"] == 1
+def test_the_example_package_adds_a_suite_in_under_50_lines(server, tmp_path):
+    example, site = ROOT / "examples/lab-sums", tmp_path / "site"
+    assert sum(len(path.read_bytes().splitlines()) for path in example.rglob("*.py")) < 50
+    subprocess.check_call([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, example])
+
+    def benchside(*arguments):
+        done = cli(*arguments, "--json", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
+        return json.loads(done.stdout)
+
+    def accuracy(summary):
+        return summary["suites"]["labsums/bench"]["strict"]["accuracy"]["value"]
+
+    server.script = lambda request: "2000 / 50, so\n**ANSWER: 40**"
+    assert accuracy(benchside("run", "labsums", "--model", MODEL, "--data", "starter", "--out", "asked")) == 1 / 8
+
+    # Exact, rounded within 1%, ten times too much, and five that give no number.
+    answers = {"dilution-1": "ANSWER: 10", "mass-1": "ANSWER: 2.19", "mass-2": "ANSWER: 12"}
+    answers |= dict.fromkeys(["dilution-2", "dilution-3", "cells-1", "cells-2", "cells-3"], "Some.")
+    write_json(tmp_path / "answers.json", [{"id": id, "response": reply} for id, reply in answers.items()])
+    assert accuracy(benchside("score", "labsums", "answers.json", "--data", "starter", "--out", "scored")) == 2 / 8
+
+    findings = benchside("audit", "labsums", "--data", "starter")["suites"]["labsums/bench"]["findings"]
+    assert [finding for finding in findings if not finding["warning"]] == []
+    assert "labsums/bench" in json.dumps(benchside("report", "asked", "scored", "--out", "report"))
+    assert "Work out a bench quantity" in (tmp_path / "report/index.html").read_text(encoding="utf-8")

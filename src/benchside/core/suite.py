@@ -74,7 +74,6 @@ class Suite(ABC, Generic[Key]):
     key_type: type[Key]
     unit: str = "question"  # what a report calls an item
     why_published_differs: str = ""  # from the strict scores, in a sentence or two
-    why_key_falls_short: str = ""  # if the metric cannot always give the key itself full marks
     breakdown_metrics: Sequence[str] = ()  # the strict metrics that make sense within one tag's value; empty for all
     version: int = 1  # raise it when the same attempt would get another grade
     uses_judge: bool = False
@@ -174,13 +173,13 @@ class Suite(ABC, Generic[Key]):
         """A well-formed reply that gives this answer."""
         return answer
 
-    @abstractmethod
     def random_reply(self, item: Item, rng: Random) -> str:
-        """A well-formed guess."""
+        """A well-formed guess. A suite without `choices` should write its own."""
+        return self.reply_with(rng.choice(self.choices(item) or [""]))
 
-    @abstractmethod
     def constant_reply(self, item: Item) -> str:
         """A well-formed reply that ignores the question."""
+        return self.reply_with(next(iter(self.choices(item)), ""))
 
     @abstractmethod
     def reference_reply(self, case: Case[Key]) -> str:
