@@ -21,7 +21,7 @@ OLDEST_PYTHON = (3, 11)
 # action -> the extra that it needs, and its commands
 ACTIONS = {
     "demo": ("all", [["benchside", "demo"]]),
-    "test": ("dev", [["pytest"]]),
+    "test": ("dev", [["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]]),
     "lint": ("dev", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]),
 }
 

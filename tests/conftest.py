@@ -11,6 +11,10 @@ from tests.support.servers import ModelServer
 
 DATA = Path(os.environ.get("BENCHSIDE_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
+IN_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
+if IN_PARALLEL:  # each worker has one core, and threads that spin while they wait would take another's
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
@@ -100,7 +104,9 @@ def session_places(tmp_path_factory):
     # `doctor` asks Docker whether it is running, and must not reach the developer's own engine.
     os.environ["DOCKER_HOST"] = f"unix://{tmp_path_factory.mktemp('docker')}/absent"
     os.environ.pop("DOCKER_CONTEXT", None)
-    os.environ["BENCHSIDE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    # Parallel workers share it, so that starter data is built once.
+    base = tmp_path_factory.getbasetemp()
+    os.environ["BENCHSIDE_CACHE"] = str((base.parent if IN_PARALLEL else base) / "cache")
 
 
 @pytest.fixture
