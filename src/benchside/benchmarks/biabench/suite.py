@@ -6,19 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from types import MappingProxyType
 from typing import Any
 
-from benchside.benchmarks.biabench.authors import AuthorsError, call, find_code
+from benchside.benchmarks.biabench.authors import call, find_code
 from benchside.core.errors import InputError
 from benchside.core.folders import copy_files, files_in, folder_digest
 from benchside.core.journal import replace_file, to_json
 from benchside.core.prompts import digest
-from benchside.core.suite import AgentSuite, Dataset, Judge, Overview
-from benchside.core.trials import DISPLAY, Attempt, Case, Estimate, Grade, Item, Kept, Outcome, Trial, Workspace
+from benchside.core.suite import Dataset, Judge, Overview
+from benchside.core.tasks import DISPLAY_PROBE, FolderSuite
+from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Kept, Outcome, Trial, Workspace
+from benchside.core.upstream import UpstreamError
 from benchside.metrics.reliability import mean_over_repeats, task_overview
 
 ARTIFACTS, SCORE, BRIEF = "artifacts", "result_score", "basic"
@@ -38,18 +39,14 @@ class OfficialKey:
     truth: str
 
 
-class OfficialTask(AgentSuite[OfficialKey]):
+class OfficialTask(FolderSuite[OfficialKey]):
     title = "An official task"
     size = 1
     headline = "outcome"
     key_type = OfficialKey
-    grades_files = True
     repeats = 3
     options = MappingProxyType({"instruction": "brief"})
-    software = MappingProxyType({DISPLAY: "command -v Xvfb"})
-
-    def __init__(self, name: str, folder: Path | None = None) -> None:
-        self.name, self.folder = name, folder
+    software = DISPLAY_PROBE
 
     def load(self, data: Path, *, prompts: Path | None = None, seed: int = 0) -> Dataset[OfficialKey]:
         if prompts:
@@ -76,7 +73,7 @@ class OfficialTask(AgentSuite[OfficialKey]):
         places = {"input_dir": "/workspace/data", "output_dir": f"/workspace/{ARTIFACTS}"}
         try:
             (brief, prompt), revision = call(find_code(task), "render", task=str(task), levels=[BRIEF, level], **places)
-        except AuthorsError as error:
+        except UpstreamError as error:
             raise InputError(f'BIABench\'s code gave no "{level}" instruction for {task}: {error}') from None
         if not isinstance(prompt, str) or not prompt.strip():
             raise InputError(f"BIABench's code gave {prompt!r:.80} for {task}, not the text of an instruction.")
@@ -98,7 +95,7 @@ class OfficialTask(AgentSuite[OfficialKey]):
         results.mkdir()
         try:
             returned, revision = self._evaluate(key, submission / ARTIFACTS, results)
-        except AuthorsError as error:
+        except UpstreamError as error:
             return self._blame(key, error)
         scores = list(_scores_in([returned, *_documents(results)]))
         if not scores or any(type(s) not in (int, float) or not 0 <= s <= 1 or s != scores[0] for s in scores):
@@ -115,12 +112,12 @@ class OfficialTask(AgentSuite[OfficialKey]):
         # Never from the key's folder: a run folder must not be able to choose the code that is run.
         return call(find_code(self.folder), "evaluate", task_id=key.task_id, **places)
 
-    def _blame(self, key: OfficialKey, error: AuthorsError) -> Grade:
+    def _blame(self, key: OfficialKey, error: UpstreamError) -> Grade:
         """A scorer that copes with an empty submission is sound, so the fault is in the agent's files."""
         with TemporaryDirectory() as empty, TemporaryDirectory() as results:
             try:
                 self._evaluate(key, Path(empty), Path(results))
-            except AuthorsError:
+            except UpstreamError:
                 return Grade(Outcome.ERROR, None, f"BIABench's scorer failed: {error}")
         return Grade(Outcome.UNPARSED, 0.0, f"BIABench's scorer could not read the files: {error}")
 
@@ -133,12 +130,6 @@ class OfficialTask(AgentSuite[OfficialKey]):
 
     def overview(self, trials: Mapping[str, Sequence[Trial[OfficialKey]]]) -> Overview | None:
         return task_overview(trials) if len(trials) > 1 else None
-
-    def random_reply(self, item: Item, rng: Random) -> str:
-        return ""
-
-    def constant_reply(self, item: Item) -> str:
-        return ""
 
     def reference_reply(self, case: Case[OfficialKey]) -> str:
         raise InputError(f"{self.name} has no reference: how its ground truth maps to outputs is not known.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from benchside.benchmarks.bioimage.spec import Rubric, RubricItem, Spec
@@ -10,6 +9,7 @@ from benchside.core.errors import InputError
 from benchside.core.folders import files_in
 from benchside.core.prompts import fill
 from benchside.core.suite import Solution
+from benchside.core.templates import templates_beside
 from benchside.formats.settings import read_settings
 from benchside.formats.text import read_text
 
@@ -17,17 +17,14 @@ HERE = Path(__file__).parent
 INSTRUCTIONS = ("brief", "detailed")
 _RUNNERS = {"solve.sh": "bash", "solve.py": "python3"}
 
+template = templates_beside(__file__)
+
 
 @dataclass(frozen=True)
 class Task:
     spec: Spec
     request: str
     rubric: Sequence[RubricItem]
-
-
-@cache
-def template(name: str) -> str:
-    return (HERE / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
 
 
 def read_task(folder: Path, instruction: str) -> Task:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from random import Random
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from benchside.core.errors import InputError
 from benchside.core.folders import folder_digest
 from benchside.core.prompts import Picture, digest
-from benchside.core.suite import AgentSuite, Dataset, Judge, Overview, Solution
+from benchside.core.suite import Dataset, Judge, Overview, Solution
+from benchside.core.tasks import DISPLAY_PROBE, FolderSuite
 from benchside.core.trials import DISPLAY, Attempt, Case, Estimate, Grade, Item, Outcome, Trial, Workspace
 from benchside.metrics.intervals import mean_interval
 from benchside.metrics.reliability import correlation, mean_over_repeats, task_overview
@@ -38,23 +38,18 @@ class TaskKey:
         return TypeAdapter(list[Output]).validate_python(self.outputs)
 
 
-class ImageTask(AgentSuite[TaskKey]):
+class ImageTask(FolderSuite[TaskKey]):
     """By itself, a user's task folder. Its modules load late, so that `benchside list` stays quick."""
 
     title = "Your own task"
     size = 1
     headline = "outcome"
     key_type = TaskKey
-    uses_judge = judge_is_optional = judge_sees_images = grades_files = True
+    uses_judge = judge_is_optional = judge_sees_images = True
     extra = "imaging"
     repeats = 3
     options = MappingProxyType({"instruction": "brief"})
-    software = MappingProxyType(
-        {"scikit-image": "python3 -c 'import skimage, tifffile'", DISPLAY: "command -v Xvfb"},
-    )
-
-    def __init__(self, name: str, folder: Path | None = None) -> None:
-        self.name, self.folder = name, folder
+    software = MappingProxyType({"scikit-image": "python3 -c 'import skimage, tifffile'", **DISPLAY_PROBE})
 
     def texts(self, data: Path) -> Path:
         """The folder with the specification."""
@@ -146,12 +141,6 @@ class ImageTask(AgentSuite[TaskKey]):
         if any(trial.grade.judge for trial in trials):
             return ["process is a judge's opinion of the method, and never ranks. `benchside review` checks the judge."]
         return ["No process score: `benchside regrade RUN --judge MODEL` adds one, with a model that takes images."]
-
-    def random_reply(self, item: Item, rng: Random) -> str:
-        return ""
-
-    def constant_reply(self, item: Item) -> str:
-        return ""
 
     def reference_reply(self, case: Case[TaskKey]) -> str:
         for output in case.key.outputs:

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from statistics import fmean
 from typing import Any
 
 from benchside.core.errors import SandboxError
 from benchside.core.prompts import fill, quote
 from benchside.core.suite import Judge, JudgeError
+from benchside.core.templates import templates_beside
 from benchside.core.trials import Case, Grade, Kept, Outcome, Ruling
 from benchside.core.verdicts import ask_verdict
 
 VERSION, PASSES = 1, 2
 ORIGINAL, REFERENCE = "original", "reference"
+
+template = templates_beside(__file__)
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,6 @@ class DeskKey:
 
 class NotDelivered(Exception):
     """There is nothing to judge."""
-
-
-@cache
-def template(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
 
 
 def grade_deliverable(case: Case[DeskKey], kept: Kept, judge: Judge | None) -> Grade:

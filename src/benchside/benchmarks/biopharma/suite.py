@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from random import Random
 from statistics import fmean
 from types import MappingProxyType
 from typing import Any
@@ -16,15 +15,16 @@ from benchside.core.downloads import RemoteFile
 from benchside.core.errors import InputError
 from benchside.core.findings import Finding
 from benchside.core.folders import files_in
-from benchside.core.suite import AgentSuite, Dataset, Judge
-from benchside.core.trials import Attempt, Case, Estimate, Grade, Item, Outcome, Trial
+from benchside.core.suite import Dataset, Judge
+from benchside.core.tasks import FolderSuite
+from benchside.core.trials import Attempt, Case, Estimate, Grade, Outcome, Trial
 from benchside.metrics.intervals import mean_interval
 
 OFFICE = "Python's libraries for Office and PDF files"
 _SERVICES = {"lims": "LIMS", "im": "chat"}
 
 
-class DeskSuite(AgentSuite[DeskKey]):
+class DeskSuite(FolderSuite[DeskKey]):
     """By itself, a user's desk folder."""
 
     title = "Your own desk"
@@ -36,13 +36,10 @@ class DeskSuite(AgentSuite[DeskKey]):
     version = grading.VERSION
     breakdown_metrics = ("mean_score",)
     other_rewards = ("full_pass",)
-    uses_judge = grades_files = True
+    uses_judge = True
     shares_evidence = False
     extra = "documents"
     software = MappingProxyType({OFFICE: "python3 -c 'import docx, openpyxl, pptx, pypdf, reportlab'"})
-
-    def __init__(self, name: str, folder: Path | None = None) -> None:
-        self.name, self.folder = name, folder
 
     def load(self, data: Path, *, prompts: Path | None = None, seed: int = 0) -> Dataset[DeskKey]:
         from benchside.benchmarks.biopharma.folder import read_desk
@@ -127,12 +124,6 @@ class DeskSuite(AgentSuite[DeskKey]):
             return audit_desk(read_desk(folder), judge)
         desks = desks_of(data, inputs())
         return [replace(f, place=f"{name}: {f.place}") for name, desk in desks for f in audit_desk(desk, judge)]
-
-    def random_reply(self, item: Item, rng: Random) -> str:
-        return ""
-
-    def constant_reply(self, item: Item) -> str:
-        return ""
 
     def reference_reply(self, case: Case[DeskKey]) -> str:
         if not self.reference_files(case):

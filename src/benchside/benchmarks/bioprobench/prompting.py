@@ -4,7 +4,6 @@ import copy
 import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from benchside.benchmarks.bioprobench.data import BadRecord, Record, label, text, texts
@@ -12,12 +11,15 @@ from benchside.benchmarks.bioprobench.published import final_part
 from benchside.core.downloads import file_sha256
 from benchside.core.errors import InputError
 from benchside.core.prompts import digest, fill, placeholders, quote
+from benchside.core.templates import templates_beside
 from benchside.formats.cells import nested
 from benchside.formats.text import read_text
 
 TASKS = ("PQA", "ORD", "ERR", "GEN", "REA-ERR", "REA-GEN")
 _CONTEXT = ("purpose", "prior_step", "next_step")
 _NOT_COMPARABLE = "so scores are not strictly comparable with published ones."
+
+_own_template = templates_beside(__file__)
 
 
 def _choice_fields(record: Record) -> dict[str, str]:
@@ -119,11 +121,6 @@ def judge_prompt(corrupted: str | None, corrected: str | None, description: str 
         "response": final_part(response or "").strip(),
     }
     return fill(_own_template("judge"), {name: quote(value) for name, value in values.items()})
-
-
-@cache
-def _own_template(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
 
 
 def _braced(names: set[str]) -> str:

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -22,13 +21,11 @@ from benchside.core.errors import InputError
 from benchside.core.findings import Finding
 from benchside.core.prompts import digest, fill
 from benchside.core.suite import AgentSuite, Dataset, Judge
+from benchside.core.templates import templates_beside
 from benchside.core.trials import Case, Estimate, Item, Key, Outcome, Trial, Workspace
 from benchside.metrics.intervals import mean_interval, mean_score
 
-
-@cache
-def template(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
+template = templates_beside(__file__)
 
 
 class BixSuite(AgentSuite[Key]):

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from heapq import nlargest
-from pathlib import Path
 from typing import NamedTuple
 
 from benchside.benchmarks.biopharma.audit.citations import Citation, requirement_place
@@ -15,11 +14,14 @@ from benchside.benchmarks.biopharma.desk import Desk
 from benchside.core.findings import Finding
 from benchside.core.prompts import fill, quote
 from benchside.core.suite import Judge, JudgeError
+from benchside.core.templates import templates_beside
 from benchside.core.verdicts import ask_verdict
 
 AT_ONCE = 4
 CONTEXT_CHARACTERS = 1500
 PIECE_CHARACTERS, BEST_PIECES = 1000, 8
+
+_template = templates_beside(__file__)
 
 # check -> the question, what a `fail` means, and the way out
 _QUESTIONS = {
@@ -66,8 +68,6 @@ def _ask(judge: Judge, question: _Question) -> Finding | None:
 
 
 def _questions(desk: Desk, contents: Contents, citations: Sequence[Citation]) -> Iterator[_Question]:
-    folder = Path(__file__).parent / "prompts"
-    template = {path.stem: path.read_text(encoding="utf-8").strip() for path in folder.glob("*.txt")}
     later, cited = set(desk.later), defaultdict(list)
     search: _Search | None = None
     for citation in citations:
@@ -89,12 +89,12 @@ def _questions(desk: Desk, contents: Contents, citations: Sequence[Citation]) ->
                 "date": str(desk.settings.date),
                 "handoff": quote(assignment.handoff),
                 "requirement": quote(requirement.text),
-                "selection": template[selection],
+                "selection": _template(selection).strip(),
                 "passages": "\n\n".join(map(quote, passages)) or "(none)",
                 "siblings": "\n\n".join(map(quote, siblings)) or "(none)",
             }
             for check in _QUESTIONS:
-                yield _Question(check, requirement_place(id, requirement), fill(template[check], values))
+                yield _Question(check, requirement_place(id, requirement), fill(_template(check), values))
 
 
 def _excerpt(origin: Readable, blocks: range) -> str:
