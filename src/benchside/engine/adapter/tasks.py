@@ -23,15 +23,16 @@ from benchside.core.suite import Judge, Suite
 from benchside.core.trials import Attempt, Case, Grade, Kept, Outcome, Ruling, Trial, TrialId
 from benchside.engine import providers
 from benchside.engine.adapter.asking import RETRIES, Judging
+from benchside.engine.adapter.batching import Batches
 from benchside.engine.adapter.solving import Questions, Work
 
 _FAILED = "benchside:failed"  # the key in a sample's store
-_AT_ONCE = 16
+_JUDGED_AT_ONCE, _BATCH = 16, 256
 
 
 @dataclass(frozen=True)
 class Adapter:
-    """`grade` gets `None` for a sample with no answer. `figures` gets every graded trial, in the order of `cases`.
+    """`unanswered` is the grade of a sample with no answer. `figures` gets every trial, in the order of `cases`.
 
     Each sample's files go to a folder of their own under `keep`, or to a temporary one until it has been graded.
     """
@@ -40,15 +41,16 @@ class Adapter:
     cases: Sequence[Case[Any]]
     attempter: Questions | Work
     judging: Judging | None
-    grade: Callable[[Case[Any], Attempt | None, Judge | None], Grade]
+    grade: Callable[[Judge | None, Sequence[tuple[Case[Any], Attempt]]], Sequence[Grade]]
+    unanswered: Grade
     figures: Callable[[Sequence[Trial[Any]]], Mapping[str, float]]
     keep: Path | None
 
     def task(self, epochs: int, metadata: dict[str, Any]) -> Task:
         cases = {case.item.id: case for case in self.cases}
         folders: dict[str, Path] = {}
-        # Without a judge to wait for, a suite is given one trial at a time, as it is by the pipeline.
-        judged, unjudged = anyio.CapacityLimiter(_AT_ONCE), anyio.CapacityLimiter(1)
+        threads = anyio.CapacityLimiter(_JUDGED_AT_ONCE)
+        batches = Batches(partial(self.grade, None), 1 if self.suite.grades_files else _BATCH)
 
         def kept(state: TaskState) -> Kept:
             if state.uuid not in folders:
@@ -91,13 +93,15 @@ class Adapter:
             async def score(state: TaskState, target: Target) -> Score:
                 case, failed = cases[str(state.sample_id)], state.store.get(_FAILED)
                 made = None if failed else await self.attempter.attempt(case.item, state, partial(kept, state))
-                if made and self.suite.grades_files:
+                if made is None:
+                    return _score(self.unanswered, None, state.epoch - 1)
+                if self.suite.grades_files:
                     made = replace(made, kept=kept(state))
-                model = self.judging.model() if self.judging and made else None
-                judge = self.judging.for_thread(model) if self.judging and model else None
-                limiter = judged if judge else unjudged
-                given = await anyio.to_thread.run_sync(self.grade, case, made, judge, limiter=limiter)
-                return _score(replace(given, judge=str(model) if model else None), made, state.epoch - 1)
+                if self.judging and (model := self.judging.model()):
+                    judge = self.judging.for_thread(model)
+                    (given,) = await anyio.to_thread.run_sync(self.grade, judge, [(case, made)], limiter=threads)
+                    return _score(replace(given, judge=str(model)), made, state.epoch - 1)
+                return _score(await batches.call((case, made)), made, state.epoch - 1)
 
             return score
 

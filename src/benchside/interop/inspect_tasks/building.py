@@ -90,7 +90,8 @@ def _build(name: str, given: Parameters) -> Any:
     judging = _judging(suite, given.judge)
     grade = partial(_grade, suite, dataset.inputs, given.sandbox or "auto")
     keep = user_path(given.keep).absolute() if given.keep else None
-    adapter = Adapter(suite, cases, attempter, judging, grade, partial(_figures, suite), keep)
+    unanswered = not_attempted("No answer: the sample failed, or reached a limit before the reply.")
+    adapter = Adapter(suite, cases, attempter, judging, grade, unanswered, partial(_figures, suite), keep)
     return adapter.task(chosen.repeats, {"suite": suite.name, **as_mapping(chosen.record()), **about})
 
 
@@ -144,20 +145,24 @@ def _grade(
     suite: Suite[Any],
     inputs: Mapping[str, Path],
     sandbox: str,
-    case: Case[Any],
-    attempt: Attempt | None,
     judge: Judge | None,
-) -> Grade:
-    if attempt is None:
-        return not_attempted("No answer: the sample failed, or reached a limit before the reply.")
-    if attempt.kept and case.item.workspace:
+    work: Sequence[tuple[Case[Any], Attempt]],
+) -> list[Grade]:
+    def placed(case: Case[Any], attempt: Attempt) -> Attempt:
+        if not (attempt.kept and case.item.workspace):
+            return attempt
         kept = replace(attempt.kept, sandbox=sandbox, inputs=inputs.get(case.item.workspace.inputs))
-        attempt = replace(attempt, kept=kept)
-    grade = suite.grade(case, attempt, judge) if judge else suite.grade_many([(case, attempt)])[0]
-    if attempt.stop_reason in _UNFINISHED and grade.outcome is not Outcome.ERROR:
+        return replace(attempt, kept=kept)
+
+    def finished(attempt: Attempt, grade: Grade) -> Grade:
+        if attempt.stop_reason not in _UNFINISHED or grade.outcome is Outcome.ERROR:
+            return grade
         outcome, reason = _UNFINISHED[attempt.stop_reason]
         return replace(grade, outcome=outcome, score=0.0, reason=reason)
-    return grade
+
+    work = [(case, placed(case, attempt)) for case, attempt in work]
+    grades = [suite.grade(case, attempt, judge) for case, attempt in work] if judge else suite.grade_many(work)
+    return [finished(attempt, grade) for (_, attempt), grade in zip(work, grades, strict=True)]
 
 
 def _figures(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> dict[str, float]:
