@@ -11,7 +11,7 @@ from benchside.pipeline.summary import is_current, not_attempted
 
 # Grades are saved a batch at a time. Smaller batches would lose less at a kill, and embed more padding.
 BATCH = 256
-_UNFINISHED = {
+UNFINISHED = {
     Stop.MAX_TOKENS: (Outcome.UNPARSED, "The reply was cut off at the token limit."),
     Stop.CONTEXT_FULL: (Outcome.UNPARSED, "The reply was cut off: the model's context window was full."),
     Stop.FILTERED: (Outcome.REFUSED, "The provider's content filter stopped the reply."),
@@ -22,6 +22,7 @@ Work = Sequence[tuple[TrialId, Case[Any], Attempt]]
 
 def grade_run(job: Job, *, again: bool) -> None:
     """Grade what lacks a final grade or, with `again`, everything. Only a grade that differs is written."""
+    job.store_plan()
     folder = job.folder
     manifest, attempts, grades = folder.manifest(), folder.attempts(), folder.grades()
     errors = {trial: failure.error for trial, failure in folder.failures() if failure.role == "model"}
@@ -61,8 +62,8 @@ def _grade_suite(job: Job, suite: Suite[Any], work: Work, save: Callable[[TrialI
     with job.progress(f"Grading {suite.name}", len(work) if slow else 0, paid=judge is not None) as progress:
 
         def finish(trial: TrialId, attempt: Attempt, grade: Grade) -> None:
-            if attempt.stop_reason in _UNFINISHED and grade.outcome is not Outcome.ERROR:
-                outcome, reason = _UNFINISHED[attempt.stop_reason]
+            if attempt.stop_reason in UNFINISHED and grade.outcome is not Outcome.ERROR:
+                outcome, reason = UNFINISHED[attempt.stop_reason]
                 grade = replace(grade, outcome=outcome, score=0.0, reason=reason)
             save(trial, replace(grade, judge=judge.label if judge else None))
             progress.advance(failed=not grade.is_final)

@@ -109,7 +109,7 @@ def summarise(
     by_benchmark: dict[str, dict[str, list[Trial[Any]]]] = defaultdict(dict)
     for name, suite in suites.items():
         by_id = trials_of(suite, plan[name], manifest, attempts, grades)
-        summary = _scores(suite, list(by_id.values()))
+        summary = suite_scores(suite, list(by_id.values()))
         by_benchmark[name.partition("/")[0]][name] = list(by_id.values())
         summary["usage"] = _usage(spent[name, "model"])
         if suite.uses_judge and manifest.judge:
@@ -157,7 +157,7 @@ def _overview(suites: Mapping[str, Suite[Any]], trials: Mapping[str, Sequence[Tr
     }
 
 
-def _scores(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> SuiteSummary:
+def suite_scores(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> SuiteSummary:
     counted = [trial for trial in trials if trial.grade.outcome.counts]
     graded = [trial for trial in trials if _is_graded(trial.grade)]
     outcomes = Counter(trial.grade.outcome for trial in trials)

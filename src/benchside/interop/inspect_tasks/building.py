@@ -27,10 +27,10 @@ from benchside.engine.adapter.tasks import Adapter
 from benchside.pipeline.assigning import assign
 from benchside.pipeline.clips import video_root
 from benchside.pipeline.fetching import completed, input_folders
-from benchside.pipeline.grading import _UNFINISHED
+from benchside.pipeline.grading import UNFINISHED
 from benchside.pipeline.job import NO_JUDGE, default_judge
 from benchside.pipeline.orders import Chosen, Order, choose, read_ids
-from benchside.pipeline.summary import _scores, not_attempted
+from benchside.pipeline.summary import not_attempted, suite_scores
 
 # A task is built before Inspect says which model it is for.
 _ANY_MODEL = ModelSpec("inspect/model")
@@ -155,9 +155,9 @@ def _grade(
         return replace(attempt, kept=kept)
 
     def finished(attempt: Attempt, grade: Grade) -> Grade:
-        if attempt.stop_reason not in _UNFINISHED or grade.outcome is Outcome.ERROR:
+        if attempt.stop_reason not in UNFINISHED or grade.outcome is Outcome.ERROR:
             return grade
-        outcome, reason = _UNFINISHED[attempt.stop_reason]
+        outcome, reason = UNFINISHED[attempt.stop_reason]
         return replace(grade, outcome=outcome, score=0.0, reason=reason)
 
     work = [(case, placed(case, attempt)) for case, attempt in work]
@@ -167,7 +167,7 @@ def _grade(
 
 def _figures(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> dict[str, float]:
     """The numbers of `summary.json`, under flat names."""
-    summary = _scores(suite, trials)
+    summary = suite_scores(suite, trials)
     figures = {suite.headline: math.nan} | dict(_with_limits("", summary["strict"]))
     figures |= _numbers("published", summary["published"])
     figures |= _with_limits("unranked/", summary.get("unranked", {}))

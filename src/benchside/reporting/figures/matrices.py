@@ -1,7 +1,7 @@
 """One confusion matrix for each system, side by side."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.collections import QuadMesh
@@ -12,7 +12,6 @@ from benchside.reporting.figures.looks import Shown
 from benchside.reporting.figures.sheet import FAINT, INK, LINE, MARGIN, WIDTH, Sheet, key_width
 from benchside.reporting.model import Board
 
-Matrix = Mapping[str, Mapping[str, int]]
 SMALL, GAP = 7, 0.18
 
 
