@@ -4,21 +4,29 @@ import json
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from benchside.core.errors import InputError, StorageError
+from benchside.core.nesting import TooDeepError, parse_stored
 
 SYNC_SECONDS = 1.0
+# From this many bytes, a faster parser repays its import.
+LONG_JOURNAL = 2**22
 
 
 def to_json(value: object, *, indent: int | None = None) -> str:
     """Strict JSON, with dataclasses as objects."""
+    return _encoder(indent).encode(value)
+
+
+@cache
+def _encoder(indent: int | None) -> json.JSONEncoder:
     # ASCII only: a reply may hold a lone surrogate, which UTF-8 cannot encode, or U+2028, which splits lines.
-    return json.dumps(value, indent=indent, allow_nan=False, default=as_mapping)
+    return json.JSONEncoder(indent=indent, allow_nan=False, default=as_mapping)
 
 
 def as_mapping(value: object) -> dict[str, Any]:
@@ -34,12 +42,12 @@ def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
 
-def replace_file(path: Path, text: str) -> None:
+def replace_file(path: Path, text: str | Iterable[str]) -> None:
     """Readers see the old file or the new one, never a part."""
     temporary = path.with_name(f".{path.name}.tmp")
     try:
         with temporary.open("w", encoding="utf-8", errors="backslashreplace") as stream:
-            stream.write(text)
+            stream.writelines([text] if isinstance(text, str) else text)
             stream.flush()
             os.fsync(stream.fileno())
         temporary.replace(path)
@@ -51,6 +59,14 @@ def write_failed(path: Path, error: OSError) -> StorageError:
     return StorageError(
         f"Cannot write {path}: {error.strerror or error}. What was saved is safe: mend that and repeat the command."
     )
+
+
+@dataclass
+class Bookmark:
+    """How far a journal has been read."""
+
+    offset: int = 0
+    line: int = 0
 
 
 class Journal:
@@ -68,12 +84,20 @@ class Journal:
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """The stored rows, without a torn last line."""
+        return self.rows_after(Bookmark())
+
+    def rows_after(self, mark: Bookmark) -> Iterator[dict[str, Any]]:
+        """The mark moves past a row once the next is asked for."""
         if not self.path.exists():
             return
-        with self.path.open("rb") as stream:
-            for number, line in enumerate(stream, 1):
-                if (row := _parse(line)) is not None:
+        loads = _fast_loads() if self.path.stat().st_size > LONG_JOURNAL else parse_stored
+        with self.path.open("rb", buffering=2**18) as stream:
+            offset = stream.seek(mark.offset)
+            for number, line in enumerate(stream, mark.line + 1):
+                offset += len(line)
+                if (row := _parse(line, self.path, loads)) is not None:
                     yield row
+                    mark.offset, mark.line = offset, number
                 elif line.strip() and stream.read().strip():
                     raise InputError(
                         f"{self.path}, line {number}: not a JSON object, so the file was damaged or edited. "
@@ -138,21 +162,44 @@ class Journal:
 
     def _mend_tail(self) -> None:
         with self.path.open("a+b") as stream:
-            stream.seek(0)
-            start, position, last = 0, 0, b""
-            for line in stream:
-                if line.strip():
-                    start, last = position, line
-                position += len(line)
-            if last and _parse(last) is None:
+            start, last = _last_line(stream)
+            if last and _parse(last, self.path) is None:
                 stream.truncate(start)
             elif last and not last.endswith(b"\n"):
                 stream.write(b"\n")
 
 
-def _parse(line: bytes) -> dict[str, Any] | None:
+def _last_line(stream: BinaryIO) -> tuple[int, bytes]:
+    """Where the last line that is not blank starts, and that line."""
+    size, reach = stream.seek(0, os.SEEK_END), 4096
+    while True:
+        offset = stream.seek(max(0, size - reach))
+        tail = stream.read()
+        start = tail.rstrip().rfind(b"\n") + 1
+        if start or not offset:
+            line, ending, _ = tail[start:].partition(b"\n")
+            return offset + start, line + ending if line.strip() else b""
+        reach *= 4
+
+
+def _fast_loads() -> Callable[[bytes], Any]:
+    """Three times as fast as the standard parser, and its rows share their short strings."""
+    from pydantic_core import from_json
+
+    def loads(line: bytes) -> Any:
+        try:
+            return from_json(line)
+        except ValueError:  # it refuses a lone surrogate, a byte-order mark and deep nesting too
+            return parse_stored(line)
+
+    return loads
+
+
+def _parse(line: bytes, path: Path, loads: Callable[[bytes], Any] = parse_stored) -> dict[str, Any] | None:
     try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
+        row = loads(line)
+    except TooDeepError as error:  # no crash leaves such a line, so it is not dropped as torn
+        raise InputError(f"{path}: {error}, which Benchside never writes. Restore the file from a copy.") from None
+    except ValueError:
         return None
     return row if isinstance(row, dict) else None

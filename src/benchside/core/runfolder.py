@@ -1,7 +1,6 @@
 """The run folder: its files, and the rule of one writer at a time."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import Any, Literal, TypeVar
 
 from benchside.core.errors import InputError
 from benchside.core.folders import build_once, copy_files, folder_digest
-from benchside.core.journal import Journal, as_mapping, replace_file, to_json, write_failed
+from benchside.core.journal import Bookmark, Journal, as_mapping, replace_file, to_json, write_failed
 from benchside.core.manifest import FORMAT, Manifest
 from benchside.core.messages import path_part
+from benchside.core.nesting import parse_stored
 from benchside.core.shards import Plan, Planned, part_of
 from benchside.core.suite import Suite
 from benchside.core.trials import (
@@ -33,6 +33,7 @@ from benchside.core.trials import (
 Role = Literal["model", "judge"]
 T = TypeVar("T")
 LOCK_SECONDS = 30
+_KEPT = ("files", "transcripts", "products")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +68,8 @@ class RunFolder:
         self._judgments = Journal(path / "judgments.jsonl")
         self._failures = Journal(path / "failures.jsonl")
         self._turns = Journal(path / "turns.jsonl")
+        # While we hold the lock these journals only grow, so no row need be parsed twice.
+        self._parsed: dict[Journal, tuple[Bookmark, dict[TrialId, Any]]] = {}
 
     def journal(self, name: str) -> Journal:
         return next(journal for journal in self._journals if journal.path.stem == name)
@@ -87,6 +90,10 @@ class RunFolder:
     @property
     def exists(self) -> bool:
         return (self.path / "run.json").is_file()
+
+    @property
+    def has_plan(self) -> bool:
+        return (self.path / "items.jsonl").is_file()
 
     @property
     def has_attempts(self) -> bool:
@@ -115,6 +122,8 @@ class RunFolder:
             for journal in journals:
                 journal.open()
                 stack.callback(journal.close)
+            self._parsed = {journal: (Bookmark(), {}) for journal in (self._attempts, self._grades)}
+            stack.callback(self._parsed.clear)
             yield
 
     def _check_unused(self, journals: set[str]) -> None:
@@ -123,6 +132,8 @@ class RunFolder:
         for entry in self.path.iterdir() if self.path.is_dir() else ():
             # Empty journals are what a process leaves when it is killed before it writes run.json.
             if not entry.name.startswith(".") and not (entry.name in journals and entry.stat().st_size == 0):
+                if self.exists:  # another command has begun here just now, and the lock will say so
+                    return
                 raise InputError(f"{self.path} holds {entry.name} and is not a run folder. Choose a new --out.")
 
     def manifest(self) -> Manifest:
@@ -130,7 +141,7 @@ class RunFolder:
         if not self.exists:
             raise InputError(f"{self.path} is not a run folder: it has no run.json. Name the --out of an earlier run.")
         try:
-            stored = json.loads(path.read_bytes())
+            stored = parse_stored(path.read_bytes())
             if stored["format"] <= FORMAT:
                 return Manifest.from_json(stored)
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -157,7 +168,7 @@ class RunFolder:
             for entry in entries
         )
         lines = (to_json({name: value for name, value in row.items() if name != "item"}) + "\n" for row in rows)
-        replace_file(self.path / "items.jsonl", "".join(lines))
+        replace_file(self.path / "items.jsonl", lines)
 
     def _store_key(self, files: Path) -> str:
         target = self.path / "keys" / folder_digest(files)[:16]
@@ -209,9 +220,13 @@ class RunFolder:
     def turns(self) -> list[tuple[TrialId, Usage]]:
         return list(_by_trial(self._turns, lambda row: Usage(**row["usage"])))
 
+    @property
+    def keeps_files(self) -> bool:
+        return any((self.path / part).exists() for part in _KEPT)
+
     def kept(self, trial: TrialId) -> Kept:
         place = Path(*map(path_part, trial.suite.split("/")), path_part(trial.id), path_part(str(trial.repeat)))
-        files, transcript, products = (self.path / part / place for part in ("files", "transcripts", "products"))
+        files, transcript, products = (self.path / part / place for part in _KEPT)
         return Kept(files, transcript.with_suffix(".json"), products)
 
     def attempts(self) -> dict[TrialId, Attempt]:
@@ -220,7 +235,7 @@ class RunFolder:
             rest = row["seconds"], row["supplied"], episode
             return Attempt(row["response"], Stop(row["stop_reason"]), usage, *rest, clips=row.get("clips") or ())
 
-        return dict(_by_trial(self._attempts, read))
+        return self._latest(self._attempts, read)
 
     def grades(self) -> dict[TrialId, Grade]:
         """The last grade of each trial."""
@@ -229,7 +244,17 @@ class RunFolder:
             judging = row["judge"], tuple(Ruling(**each) for each in row.get("rulings", ())), row.get("awaits_judge")
             return Grade(Outcome(row["outcome"]), row["score"], row["reason"], row["details"], *judging)
 
-        return dict(_by_trial(self._grades, read))
+        return self._latest(self._grades, read)
+
+    def outcomes(self, trials: Container[TrialId]) -> dict[TrialId, Outcome]:
+        """Of these trials' last grades. For a few trials of a long run, it is much quicker than `grades`."""
+        rows = _by_trial(self._grades, lambda row: Outcome(row["outcome"]))
+        return {trial: outcome for trial, outcome in rows if trial in trials}
+
+    def _latest(self, journal: Journal, read: Callable[[dict[str, Any]], T]) -> dict[TrialId, T]:
+        mark, latest = self._parsed.get(journal) or (Bookmark(), {})
+        latest.update(_by_trial(journal, read, mark))
+        return dict(latest)
 
     def judgments(self) -> list[tuple[TrialId, Judgment]]:
         def read(row: dict[str, Any]) -> Judgment:
@@ -247,12 +272,15 @@ class RunFolder:
         return list(_by_trial(self._failures, read))
 
 
-def _by_trial(journal: Journal, read: Callable[[dict[str, Any]], T]) -> Iterator[tuple[TrialId, T]]:
-    return _decode(journal, lambda row: (TrialId(row["suite"], row["id"], row["repeat"]), read(row)))
+def _by_trial(
+    journal: Journal, read: Callable[[dict[str, Any]], T], mark: Bookmark | None = None
+) -> Iterator[tuple[TrialId, T]]:
+    return _decode(journal, lambda row: (TrialId(row["suite"], row["id"], row["repeat"]), read(row)), mark)
 
 
-def _decode(journal: Journal, read: Callable[[dict[str, Any]], T]) -> Iterator[T]:
-    for number, row in enumerate(journal, 1):
+def _decode(journal: Journal, read: Callable[[dict[str, Any]], T], mark: Bookmark | None = None) -> Iterator[T]:
+    mark = mark or Bookmark()
+    for number, row in enumerate(journal.rows_after(mark), mark.line + 1):
         try:
             yield read(row)
         except (LookupError, TypeError, ValueError) as error:

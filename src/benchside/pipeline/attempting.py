@@ -38,13 +38,12 @@ def pending_trials(job: Job) -> dict[TrialId, Case[Any]]:
     """Trials that have failed before go last, so that a run of bad ones cannot keep stopping the rest."""
     done = job.folder.attempts()
     failed = {trial for trial, failure in job.folder.failures() if failure.role == "model"}
-    pending = [(trial, case) for suite in job.suites for trial, case in job.trials(suite) if trial not in done]
+    pending = {trial: case for suite in job.suites for trial, case in job.trials(suite) if trial not in done}
     # Where a saved answer was deleted, its grade must not pass to the next one.
-    grades = job.folder.grades()
-    for trial, _ in pending:
-        if trial in grades and grades[trial].outcome.counts:
+    for trial, outcome in job.folder.outcomes(pending).items() if pending else ():
+        if outcome.counts:
             job.folder.add_grade(trial, not_attempted("Not attempted yet."))
-    return dict(sorted(pending, key=lambda entry: entry[0] in failed))
+    return dict(sorted(pending.items(), key=lambda entry: entry[0] in failed))
 
 
 def sandbox_plans(job: Job, work: Assignment, pending: Pending) -> dict[TrialId, "Plan"]:

@@ -46,6 +46,7 @@ class Job:
         self.models: dict[Role, ModelSpec] = {}
         self.judge: ModelJudge | None = None
         self._show, self._stack = show, stack
+        self._unstored: Plan | None = None
 
     @cached_property
     def engine(self) -> "Engine":
@@ -86,8 +87,16 @@ class Job:
         if not stored and self.folder.exists and self.folder.manifest().differences(wanted):
             self.folder.set_aside_spending()
         self.folder.write_manifest(stored or wanted)
-        self.folder.write_plan(plan)
+        self._unstored = plan
+        if not (stored and self.folder.has_plan):
+            self.store_plan()
         self.plan = plan
+
+    def store_plan(self) -> None:
+        """A resumed run has a plan already, so its requests need not wait for the fresh copy. Its grades must."""
+        if self._unstored is not None:
+            self.folder.write_plan(self._unstored)
+            self._unstored = None
 
     def appoint(self, spec: ModelSpec | None, *, check: bool) -> None:
         """Make `spec` the run's judge, or go on with the recorded one.
@@ -139,6 +148,7 @@ class Job:
         return Progress(label, total, done, status, show=self._show)
 
     def summarise(self) -> Summary:
+        self.store_plan()
         summary = summarise(self.folder, self.suites, self.plan)
         self.folder.write_summary(summary)
         return summary

@@ -2,7 +2,8 @@
 
 import logging
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -63,22 +64,27 @@ def absorb(whole: RunFolder, parts: Sequence[RunFolder]) -> None:
     manifest = whole.manifest()
     if judge := next((judge for part in parts if (judge := part.manifest().judge)), None):
         whole.write_manifest(replace(manifest, judge=manifest.judge or judge))
+    ours = set(whole.attempts())
+    seen = {name: {origin for origin, _ in _rows(whole, name)} for name in _JOURNALS}
     for part in parts:
         # Rows are added while we read, so the attempts are read first, and only their trials' files are taken.
-        theirs, ours = list(_rows(part, "attempts")), set(whole.attempts())
-        new = {trial for _, row in theirs if (trial := _trial(row)) not in ours}
-        for trial in new:
+        theirs = list(_rows(part, "attempts"))
+        answered = {_trial(row) for _, row in theirs}
+        new = answered - ours
+        for trial in new if part.keeps_files else ():
             source, target = part.kept(trial), whole.kept(trial)
             for name in ("files", "transcript", "products"):
                 _copy(getattr(source, name), getattr(target, name))
         _copy(part.path / "logs", whole.path / "logs")
-        answered = {_trial(row) for _, row in theirs}
         for name in _JOURNALS:
-            seen = {origin for origin, _ in _rows(whole, name)}
+            journal, added = whole.journal(name), []
             for origin, row in theirs if name == "attempts" else _rows(part, name):
                 is_other = name == "grades" and _trial(row) in ours and _trial(row) not in answered
-                if origin not in seen and not is_other and (name != "attempts" or _trial(row) in new):
-                    whole.journal(name).append(row | {_ORIGIN: origin})
+                if origin not in seen[name] and not is_other and (name != "attempts" or _trial(row) in new):
+                    journal.append(row | {_ORIGIN: origin})
+                    added.append(origin)
+            seen[name].update(added)
+        ours |= new
 
 
 def absorb_workers(whole: RunFolder) -> None:
@@ -113,8 +119,11 @@ def _check_same(first: RunFolder, other: RunFolder) -> None:
 
 def _check_no_rivals(folders: Sequence[RunFolder]) -> None:
     owners: dict[TrialId, tuple[str, Path]] = {}
+    answers = Counter(_trial(row) for folder in folders for row in folder.journal("attempts"))
+    if not (contested := {trial for trial, count in answers.items() if count > 1}):
+        return
     for folder in folders:
-        for origin, row in _rows(folder, "attempts"):
+        for origin, row in _rows(folder, "attempts", contested):
             trial = _trial(row)
             earlier, path = owners.setdefault(trial, (origin, folder.path))
             if earlier != origin:
@@ -124,11 +133,12 @@ def _check_no_rivals(folders: Sequence[RunFolder]) -> None:
                 )
 
 
-def _rows(folder: RunFolder, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _rows(folder: RunFolder, name: str, only: Container[TrialId] | None = None) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each with a mark that stays the same however often it is merged or its folder is copied."""
     run = folder.manifest().id
     for number, row in enumerate(Journal(folder.journal(name).path)):
-        yield row.get(_ORIGIN) or digest(to_json([run, number, row]))[:20], row
+        if only is None or _trial(row) in only:
+            yield row.get(_ORIGIN) or digest(to_json([run, number, row]))[:20], row
 
 
 def _trial(row: Mapping[str, Any]) -> TrialId:
