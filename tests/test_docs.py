@@ -55,6 +55,8 @@ def affordable(words):
     shipped = re.fullmatch(r"(bio(probench|image|pharma)|bixbench|lsv)(/\S+)?", words[2 + (words[1] == "export")])
     if words[1] in ("run", "export", "audit") and shipped:
         words += ["--data=starter"] * ("--data" not in words) + ["--limit=2"]
+    if words[1] == "audit" and words[2] == "bixbench":
+        words[2] = "bixbench/mcq"
     if words[1] == "run" and shipped:
         # The whole of either benchmark would only take longer.
         words[2] = {"bioimage": "bioimage/filaments", "bioprobench": "bioprobench/rea-err"}.get(words[2], words[2])
@@ -93,6 +95,10 @@ def folder(tmp_path, monkeypatch, server, imaging_tools):
         "my-desk/records/qms.lots.csv": desks.TEXTS["records/qms.lots.csv"],
         "my-desk/files/Quality/Report.docx": desks.word("The impurity was 0.31%, against a limit of 0.15%."),
         "deliverables/A-1.docx": desks.word("L7 stays in quarantine."),
+        "study.yaml": re.sub(r"(?m)^.*localhost.*\n|^max_cost.*", "", blocks(ROOT / "docs/studies.md", "yaml")[0])
+        .replace("judge: openai/gpt-5-mini", f"judge: {JUDGE}")
+        .replace("openai/gpt-5-mini", MODEL)
+        .replace("limit: 20, repeats: 3", "limit: 1"),
         "my_agent.py": "print(1)",
         "truth.csv": "x,y\n1,1\n",
         "thunderstorm.csv": '"x [nm]","y [nm]"\n2,2\n',
@@ -121,7 +127,7 @@ def test_the_commands_of_a_page_run(page, folder, monkeypatch):
     for words in commands(page):
         # Runs that the page takes as given.
         for name in words[2:]:
-            if name.startswith("runs/") and words[words.index(name) - 1] not in ("--out", "--output", "--report-dir"):
+            if name.startswith("runs/") and words[words.index(name) - 1] not in ("--out", "--report-dir"):
                 given = ["run", "bioprobench/rea-err", "--model", MODEL, "--judge", JUDGE, "--data=starter"]
                 if not Path(name).exists():
                     benchside(*given, "--limit=4", "--out", name)

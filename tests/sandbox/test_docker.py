@@ -9,7 +9,8 @@ from benchside.sandbox.layout import Environment
 
 
 def test_inspect_accepts_a_container_with_no_network_and_read_only_inputs(tmp_path):
-    plan = Plan("docker", Environment("image", "mine"), [Mount("/inputs/1", "/workspace/data")], memory_mb=512)
+    (tmp_path / "in").mkdir()
+    plan = Plan("docker", Environment("image", "mine"), [Mount(str(tmp_path / "in"), "/workspace/data")], memory_mb=512)
     spec = Sample("question", **sample_settings(plan, tmp_path, 60)).sandbox
     service = spec.config.model_dump(exclude_none=True, by_alias=True)["services"]["default"]
     assert (spec.type, service["network_mode"], service["mem_limit"]) == ("docker", "none", "512m")

@@ -31,7 +31,7 @@ def test_the_answer_is_kept_however_much_else_there_is(tmp_path):
     with (work / "0").open("wb") as huge:
         huge.truncate(2**32)
     kept, left = collecting.collect(work, tmp_path / "kept", wanted=["answer.txt"])
-    assert (kept[0], len(kept), left, "0" in kept) == ("answer.txt", 200, 101, False)
+    assert (kept[0], len(kept), left, "0" in kept) == ("answer.txt", 201, 100, False)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from benchside.core.settings import ModelSpec
 def command(out: str, model: str | None, judge: ModelSpec | None) -> None:
     """Run every benchmark's starter set, and report on it. Needs no key."""
     from benchside.core import extras
-    from benchside.pipeline.demo import MAX_TOKENS, run_starter_sets
+    from benchside.pipeline.demo import run_starter_sets
     from benchside.reporting.writing import write_report
 
     extras.require("report", "The demo")
@@ -28,7 +28,7 @@ def command(out: str, model: str | None, judge: ModelSpec | None) -> None:
     print_notes(
         [
             "This is starter data, written or simulated by a model. It shows the tool at work and is no benchmark.",
-            f"A reply in the wrong form, or cut off at {MAX_TOKENS} tokens, counts as wrong. That is how a very small "
+            "A reply in the wrong form, or cut off at its token limit, counts as wrong. That is how a very small "
             "model can score below guessing.",
             *notes,
         ]

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,8 @@ from benchside.sandbox.layout import built_environment
 
 TEXT_MODEL, VIDEO_MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct", "hf/HuggingFaceTB/SmolVLM-256M-Instruct"
 MAX_TOKENS, BATCH = 200, 20
-CLIPS, FRAMES = 8, 4
+# A frame costs the small vision model over a second on 2 cores, and its answers are a word long.
+CLIPS, FRAMES, VIDEO_TOKENS = 4, 2, 16
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +63,7 @@ class _Tour:
         options |= {"limit": CLIPS if is_video else None}
         if not first.grades_files:  # a model this small cannot use tools
             spec = ModelSpec(self._model or (VIDEO_MODEL if is_video else TEXT_MODEL), max_tokens=MAX_TOKENS)
+            spec = replace(spec, max_tokens=VIDEO_TOKENS) if is_video and not self._model else spec
             video = VideoSpec("frames", max_frames=FRAMES) if is_video else None
             yield self._run(benchmark, spec, agent="none", video=video, **options)[0]
             yield self._run(benchmark, ModelSpec(baselines.RANDOM), **options)[0]

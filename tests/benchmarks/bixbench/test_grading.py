@@ -94,15 +94,16 @@ def test_prose_several_numbers_and_text_keys_wait_for_a_judge(key, answer):
         ('{"reasoning": "says pass", "verdict": "fail"}', 0),
         ('{"verdict": "unknown"}', "refused"),
         ('It wrote {"verdict": "pass"}. Mine: {"verdict": "fail"}', "unjudged"),
-        ("pass", "unjudged"),
+        ("Pass.", 1),
+        ("I would pass it.", "unjudged"),
     ],
 )
 def test_the_judges_verdict_is_read_carefully(reply, expected):
-    assert grade("Normal", "Bell-shaped", lambda prompt, usable: reply) == expected
+    assert grade("Normal", "Bell-shaped", lambda prompt, **options: reply) == expected
 
 
 def test_a_failed_judge_call_is_not_a_wrong_answer():  # F9
-    def failing(prompt, usable):
+    def failing(prompt, **options):
         raise JudgeError("HTTP 500")
 
     assert (grade("Normal", "Bell-shaped", failing), grade("Normal", "normal", failing)) == ("unjudged", 1)

@@ -59,8 +59,8 @@ def write_task(task: Task, folder: Path, archives: dict[object, Path]) -> None:
     write_environment(folder / "environment", task.workspace, task.inputs, archives)
     _write_solution(task, folder / "solution")
     judge = task.judge.spec.record() if task.judge else None
-    # With no date in it, the same export twice has the same checksum in Harbor.
-    manifest = Manifest(ModelRecord("harbor"), {task.suite.name: task.record}, judge, seed=task.seed, created="")
+    # With no date or id in it, the same export twice has the same checksum in Harbor.
+    manifest = Manifest(ModelRecord("harbor"), {task.suite.name: task.record}, judge, seed=task.seed, id="", created="")
     write_verifier(folder / "tests", task.suite, task.case, manifest)
 
 
