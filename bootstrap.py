@@ -21,7 +21,8 @@ OLDEST_PYTHON = (3, 11)
 # action -> the extra that it needs, and its commands
 ACTIONS = {
     "demo": ("all", [["benchside", "demo"]]),
-    "test": ("dev", [["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]]),
+    # Reordered by their number of tests, the few slow tests of real models would run last, on one core.
+    "test": ("dev", [["pytest", "-nauto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]]),
     "lint": ("dev", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]),
 }
 
