@@ -11,7 +11,7 @@ from benchside.pipeline.summary import is_current, not_attempted
 
 # Grades are saved a batch at a time. Smaller batches would lose less at a kill, and embed more padding.
 BATCH = 256
-UNFINISHED = {
+_UNFINISHED = {
     Stop.MAX_TOKENS: (Outcome.UNPARSED, "The reply was cut off at the token limit."),
     Stop.CONTEXT_FULL: (Outcome.UNPARSED, "The reply was cut off: the model's context window was full."),
     Stop.FILTERED: (Outcome.REFUSED, "The provider's content filter stopped the reply."),
@@ -50,6 +50,14 @@ def grade_run(job: Job, *, again: bool) -> None:
             folder.write_manifest(manifest)
 
 
+def allowing_for_stop(attempt: Attempt, grade: Grade) -> Grade:
+    """A reply that was cut off or filtered scores 0, whatever the suite read from it."""
+    if attempt.stop_reason not in _UNFINISHED or grade.outcome is Outcome.ERROR:
+        return grade
+    outcome, reason = _UNFINISHED[attempt.stop_reason]
+    return replace(grade, outcome=outcome, score=0.0, reason=reason)
+
+
 def _with_files(job: Job, trial: TrialId, case: Case[Any], attempt: Attempt) -> Attempt:
     inputs = job.inputs.get(trial.suite, {}).get(case.item.workspace.inputs) if case.item.workspace else None
     kept = replace(job.folder.kept(trial), system=job.folder.manifest().system, sandbox=job.sandbox, inputs=inputs)
@@ -62,9 +70,7 @@ def _grade_suite(job: Job, suite: Suite[Any], work: Work, save: Callable[[TrialI
     with job.progress(f"Grading {suite.name}", len(work) if slow else 0, paid=judge is not None) as progress:
 
         def finish(trial: TrialId, attempt: Attempt, grade: Grade) -> None:
-            if attempt.stop_reason in UNFINISHED and grade.outcome is not Outcome.ERROR:
-                outcome, reason = UNFINISHED[attempt.stop_reason]
-                grade = replace(grade, outcome=outcome, score=0.0, reason=reason)
+            grade = allowing_for_stop(attempt, grade)
             save(trial, replace(grade, judge=judge.label if judge else None))
             progress.advance(failed=not grade.is_final)
 

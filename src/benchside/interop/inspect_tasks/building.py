@@ -19,7 +19,7 @@ from benchside.core.errors import BenchsideError, InputError
 from benchside.core.journal import as_mapping
 from benchside.core.settings import ModelSpec
 from benchside.core.suite import AgentSuite, Judge, Suite
-from benchside.core.trials import Attempt, Case, Grade, Outcome, Trial
+from benchside.core.trials import Attempt, Case, Grade, Trial
 from benchside.core.video import VideoSpec
 from benchside.engine.adapter.asking import Judging
 from benchside.engine.adapter.solving import Questions, Work
@@ -27,7 +27,7 @@ from benchside.engine.adapter.tasks import Adapter
 from benchside.pipeline.assigning import assign
 from benchside.pipeline.clips import video_root
 from benchside.pipeline.fetching import completed, input_folders
-from benchside.pipeline.grading import UNFINISHED
+from benchside.pipeline.grading import allowing_for_stop
 from benchside.pipeline.job import NO_JUDGE, default_judge
 from benchside.pipeline.orders import Chosen, Order, choose, read_ids
 from benchside.pipeline.summary import not_attempted, suite_scores
@@ -154,15 +154,9 @@ def _grade(
         kept = replace(attempt.kept, sandbox=sandbox, inputs=inputs.get(case.item.workspace.inputs))
         return replace(attempt, kept=kept)
 
-    def finished(attempt: Attempt, grade: Grade) -> Grade:
-        if attempt.stop_reason not in UNFINISHED or grade.outcome is Outcome.ERROR:
-            return grade
-        outcome, reason = UNFINISHED[attempt.stop_reason]
-        return replace(grade, outcome=outcome, score=0.0, reason=reason)
-
     work = [(case, placed(case, attempt)) for case, attempt in work]
     grades = [suite.grade(case, attempt, judge) for case, attempt in work] if judge else suite.grade_many(work)
-    return [finished(attempt, grade) for (_, attempt), grade in zip(work, grades, strict=True)]
+    return [allowing_for_stop(attempt, grade) for (_, attempt), grade in zip(work, grades, strict=True)]
 
 
 def _figures(suite: Suite[Any], trials: Sequence[Trial[Any]]) -> dict[str, float]:
